@@ -1,0 +1,83 @@
+//! Reports the plugin's load as Bevy diagnostics.
+
+use std::time::Duration;
+
+use bevy::{
+    diagnostic::{Diagnostic, DiagnosticPath, Diagnostics, RegisterDiagnostic},
+    platform::time::Instant,
+    prelude::*,
+};
+
+use crate::{
+    TilePathPlugin, TilePathSystems,
+    map::Maps,
+    request::{Orders, Planner, SearcherPool, Views},
+};
+
+/// Measures each run of the [`TilePathPlugin`], which must be added first.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct TilePathDiagnosticsPlugin;
+
+impl TilePathDiagnosticsPlugin {
+    /// The orders that have no path yet.
+    pub const WAITING: DiagnosticPath = DiagnosticPath::const_new("tilepath/waiting");
+    /// The nodes that the orders' searches expanded.
+    pub const EXPANDED: DiagnosticPath = DiagnosticPath::const_new("tilepath/expanded");
+    /// The searches that overran the budget, because edits kept restarting them.
+    pub const OVERRUNS: DiagnosticPath = DiagnosticPath::const_new("tilepath/overruns");
+    /// The milliseconds from the plugin's first system to its last.
+    pub const TIME: DiagnosticPath = DiagnosticPath::const_new("tilepath/time");
+    /// The bytes held for the maps: their tiles, and every profile's grids and indices.
+    pub const MAP_MEMORY: DiagnosticPath = DiagnosticPath::const_new("tilepath/map_memory");
+    /// The bytes reserved for the searches' node arrays. Only the pages that they touch are used.
+    pub const SEARCH_MEMORY: DiagnosticPath = DiagnosticPath::const_new("tilepath/search_memory");
+}
+
+#[derive(Resource)]
+struct RunStart(Instant);
+
+impl Plugin for TilePathDiagnosticsPlugin {
+    fn build(&self, app: &mut App) {
+        let Some(schedule) = app.get_added_plugins::<TilePathPlugin>().first().map(|plugin| plugin.schedule)
+        else {
+            return error!("TilePathDiagnosticsPlugin measures nothing: add it after TilePathPlugin.");
+        };
+        let units = [
+            (Self::WAITING, ""),
+            (Self::EXPANDED, ""),
+            (Self::OVERRUNS, ""),
+            (Self::TIME, "ms"),
+            (Self::MAP_MEMORY, "B"),
+            (Self::SEARCH_MEMORY, "B"),
+        ];
+        for (path, unit) in units {
+            app.register_diagnostic(Diagnostic::new(path).with_suffix(unit));
+        }
+        let start_clock = |mut start: ResMut<RunStart>| start.0 = Instant::now();
+        app.insert_resource(RunStart(Instant::now())).add_systems(
+            schedule,
+            (start_clock.before(TilePathSystems::ReadMaps), measure.after(TilePathSystems::Arrive)),
+        );
+    }
+}
+
+fn measure(
+    mut diagnostics: Diagnostics,
+    start: Res<RunStart>,
+    orders: Res<Orders>,
+    planner: Res<Planner>,
+    pool: Res<SearcherPool>,
+    maps: Res<Maps>,
+    views: Res<Views>,
+) {
+    type Paths = TilePathDiagnosticsPlugin;
+    let elapsed: Duration = start.0.elapsed();
+    let (expanded, overruns) = planner.effort();
+    let view_bytes = || views.list.iter().map(|view| view.space.bytes()).sum::<usize>();
+    diagnostics.add_measurement(&Paths::TIME, || elapsed.as_secs_f64() * 1000.0);
+    diagnostics.add_measurement(&Paths::WAITING, || orders.waiting() as f64);
+    diagnostics.add_measurement(&Paths::EXPANDED, || expanded as f64);
+    diagnostics.add_measurement(&Paths::OVERRUNS, || overruns as f64);
+    diagnostics.add_measurement(&Paths::MAP_MEMORY, || (maps.bytes() + view_bytes()) as f64);
+    diagnostics.add_measurement(&Paths::SEARCH_MEMORY, || (planner.bytes() + pool.bytes()) as f64);
+}

@@ -1,0 +1,289 @@
+//! The flat arrays that a search reads: each tile's cost, and the steps that leave it.
+
+use bevy::math::IVec2;
+
+use super::{Area, Dir, DirSet, Rules, Topology};
+
+/// The closed edges of a tile.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Fence {
+    pub no_exit: DirSet,
+    pub no_entry: DirSet,
+}
+
+impl Fence {
+    pub fn edges(self) -> DirSet {
+        self.no_exit | self.no_entry
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self { no_exit: self.no_exit | other.no_exit, no_entry: self.no_entry | other.no_entry }
+    }
+}
+
+/// A tile as one kind of unit sees it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Tile {
+    /// Zero when blocked.
+    pub cost: u8,
+    pub fence: Fence,
+}
+
+/// What a write did to a grid.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Change {
+    /// Holds every tile that differs.
+    pub area: Area,
+    /// Some step became legal or cheaper.
+    pub eased: bool,
+    /// Some step became illegal or dearer.
+    pub hindered: bool,
+    /// Some step became legal or illegal.
+    pub rewired: bool,
+}
+
+impl Change {
+    /// A change of which nothing is known but where it was.
+    pub fn anything(area: Area) -> Self {
+        Self { area, eased: true, hindered: true, rewired: true }
+    }
+}
+
+/// A rectangle of tiles inside a blocked border, which saves every bounds check on neighbours.
+pub(crate) struct Grid {
+    pub rules: Rules,
+    pub area: Area,
+    stride: u32,
+    offsets: [i32; 8],
+    costs: Vec<u8>,
+    /// Also kept for blocked tiles, since a unit may walk out of one.
+    moves: Vec<DirSet>,
+    /// Empty until the first edge is closed.
+    fences: Vec<Fence>,
+    tile_count: u32,
+    tiles_by_cost: [u32; 256],
+    min_cost: u8,
+}
+
+impl Grid {
+    /// A grid in which every tile is blocked.
+    pub fn new(area: Area, rules: Rules) -> Self {
+        let padded = area.grown(1);
+        let (stride, len) = (padded.size().x, padded.count() as usize);
+        let mut tiles_by_cost = [0; 256];
+        tiles_by_cost[0] = area.count() as u32;
+        Self {
+            rules,
+            area,
+            stride: stride as u32,
+            offsets: std::array::from_fn(|index| {
+                Dir::from_index(index as u8).offset().dot(IVec2::new(1, stride))
+            }),
+            costs: vec![0; len],
+            moves: vec![DirSet::NONE; len],
+            fences: Vec::new(),
+            tile_count: tiles_by_cost[0],
+            tiles_by_cost,
+            min_cost: 1,
+        }
+    }
+
+    /// The number of indices, the border's included.
+    pub fn len(&self) -> usize {
+        self.costs.len()
+    }
+
+    /// The index of a point inside the grid or on its border.
+    #[inline]
+    pub fn index(&self, point: IVec2) -> u32 {
+        let local = (point - self.area.min + 1).as_uvec2();
+        local.y * self.stride + local.x
+    }
+
+    #[inline]
+    pub fn index_of(&self, point: IVec2) -> Option<u32> {
+        self.area.contains(point).then(|| self.index(point))
+    }
+
+    #[inline]
+    pub fn point(&self, index: u32) -> IVec2 {
+        IVec2::new((index % self.stride) as i32, (index / self.stride) as i32) + self.area.min - 1
+    }
+
+    #[inline]
+    pub fn neighbour(&self, index: u32, dir: Dir) -> u32 {
+        self.along(index, dir, 1)
+    }
+
+    #[inline]
+    pub fn along(&self, index: u32, dir: Dir, steps: u32) -> u32 {
+        index.wrapping_add_signed(self.offsets[dir.index()] * steps as i32)
+    }
+
+    /// Zero when blocked.
+    #[inline]
+    pub fn cost(&self, index: u32) -> u8 {
+        self.costs[index as usize]
+    }
+
+    /// Zero when blocked or outside.
+    #[inline]
+    pub fn cost_at(&self, point: IVec2) -> u8 {
+        self.index_of(point).map_or(0, |index| self.cost(index))
+    }
+
+    #[inline]
+    pub fn is_open(&self, index: u32) -> bool {
+        self.cost(index) != 0
+    }
+
+    /// The legal steps out of a tile.
+    #[inline]
+    pub fn moves(&self, index: u32) -> DirSet {
+        self.moves[index as usize]
+    }
+
+    /// The legal steps into an open tile from open ones, each named by where it comes from.
+    #[inline]
+    pub fn entrances(&self, index: u32) -> DirSet {
+        if !self.has_fences() {
+            return self.moves(index);
+        }
+        let enters = |&dir: &Dir| {
+            let from = self.neighbour(index, dir);
+            self.is_open(from) && self.moves(from).has(dir.opposite())
+        };
+        self.rules.topology.dirs().into_iter().filter(enters).collect()
+    }
+
+    /// The legal steps out of a tile, if the open tiles were those that `is_open` names.
+    #[inline]
+    pub fn moves_if(&self, index: u32, is_open: impl Fn(u32) -> bool) -> DirSet {
+        let moves = self.rules.moves_among(self.neighbours_where(index, is_open));
+        if self.has_fences() {
+            moves.into_iter().filter(|&dir| !self.is_fenced(index, dir)).collect()
+        } else {
+            moves
+        }
+    }
+
+    /// Like [`Self::moves_if`] for one direction, and with diagonals even where units have none.
+    pub fn lets_through(&self, index: u32, dir: Dir, is_open: impl Fn(u32) -> bool) -> bool {
+        let mut rules = self.rules;
+        if rules.topology == Topology::Four {
+            rules.topology = Topology::Eight;
+        }
+        rules.moves_among(self.neighbours_where(index, is_open)).has(dir) && !self.is_fenced(index, dir)
+    }
+
+    #[inline]
+    pub fn neighbours_where(&self, index: u32, test: impl Fn(u32) -> bool) -> DirSet {
+        let mut found = 0;
+        for bit in 0..8 {
+            found |= u8::from(test(self.neighbour(index, Dir::from_index(bit)))) << bit;
+        }
+        DirSet(found)
+    }
+
+    #[inline]
+    pub fn has_fences(&self) -> bool {
+        !self.fences.is_empty()
+    }
+
+    #[inline]
+    pub fn fence(&self, index: u32) -> Fence {
+        self.fences.get(index as usize).copied().unwrap_or_default()
+    }
+
+    /// A diagonal is stopped by any of the four edges that meet at the corner it crosses.
+    fn is_fenced(&self, index: u32, dir: Dir) -> bool {
+        let closed = |from: u32, dir: Dir| {
+            self.fence(from).no_exit.has(dir)
+                || self.fence(self.neighbour(from, dir)).no_entry.has(dir.opposite())
+        };
+        if !self.rules.topology.crosses_corner(dir) {
+            return closed(index, dir);
+        }
+        let [a, b] = dir.sides();
+        closed(index, a)
+            || closed(index, b)
+            || closed(self.neighbour(index, a), b)
+            || closed(self.neighbour(index, b), a)
+    }
+
+    /// The cost of the cheapest open tile.
+    #[inline]
+    pub fn min_cost(&self) -> u8 {
+        self.min_cost
+    }
+
+    /// Whether all open tiles cost the same.
+    pub fn is_uniform(&self) -> bool {
+        self.tiles_by_cost[self.min_cost as usize] == self.open_tiles()
+    }
+
+    #[inline]
+    pub fn open_tiles(&self) -> u32 {
+        self.tile_count - self.tiles_by_cost[0]
+    }
+
+    /// The part of the grid within `margin` tiles of `area`, which must overlap it.
+    pub fn around(&self, area: Area, margin: i32) -> Area {
+        area.grown(margin).overlap(self.area).unwrap_or(self.area)
+    }
+
+    /// The index range of each row of `area`, which must lie inside the grid.
+    pub fn rows(&self, area: Area) -> impl DoubleEndedIterator<Item = std::ops::Range<u32>> + use<> {
+        let (first, stride, size) = (self.index(area.min), self.stride, area.size().as_uvec2());
+        (0..size.y).map(move |row| first + row * stride..first + row * stride + size.x)
+    }
+
+    /// Replaces the tiles of `area`, given row by row.
+    pub fn write(&mut self, area: Area, tiles: &[Tile]) -> Option<Change> {
+        let mut change = Change { area, eased: false, hindered: false, rewired: false };
+        let rows = self.rows(area).zip(tiles.chunks(area.size().x as usize));
+        for (indices, row) in rows {
+            for (index, &tile) in indices.zip(row) {
+                self.write_tile(index, tile, &mut change);
+            }
+        }
+        if !change.eased && !change.hindered {
+            return None;
+        }
+        self.min_cost = (1..=255).find(|&cost| self.tiles_by_cost[cost as usize] > 0).unwrap_or(1);
+        if change.rewired {
+            for row in self.rows(self.around(area, 1)) {
+                for index in row {
+                    self.moves[index as usize] = self.moves_if(index, |other| self.is_open(other));
+                }
+            }
+        }
+        Some(change)
+    }
+
+    fn write_tile(&mut self, index: u32, tile: Tile, change: &mut Change) {
+        let old_cost = std::mem::replace(&mut self.costs[index as usize], tile.cost);
+        if old_cost != tile.cost {
+            self.tiles_by_cost[old_cost as usize] -= 1;
+            self.tiles_by_cost[tile.cost as usize] += 1;
+            // Wrapping ranks a blocked tile above every cost.
+            let cheaper = tile.cost.wrapping_sub(1) < old_cost.wrapping_sub(1);
+            change.eased |= cheaper;
+            change.hindered |= !cheaper;
+            change.rewired |= old_cost == 0 || tile.cost == 0;
+        }
+        let old_fence = self.fence(index);
+        if old_fence != tile.fence {
+            self.fences.resize(self.costs.len(), Fence::default());
+            self.fences[index as usize] = tile.fence;
+            let both = old_fence.union(tile.fence);
+            change.eased |= both != tile.fence;
+            change.hindered |= both != old_fence;
+            change.rewired = true;
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.costs) + size_of_val(&*self.moves) + size_of_val(&*self.fences)
+    }
+}

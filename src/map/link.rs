@@ -1,0 +1,85 @@
+//! Ways between tiles that are not neighbours.
+
+use bevy::prelude::*;
+
+use super::{Maps, Place};
+use crate::grid::Site;
+
+/// A way from one tile to any other, on the same map or another: stairs, a ladder, a teleporter.
+///
+/// Put it on any entity. A route takes it whenever that is cheapest, and names the entity in that
+/// [`Step`](crate::Step). It works while the tile that it leads to is open.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ecs_tilemap::prelude::*;
+/// # use bevy_tilepath::prelude::*;
+/// fn add_stairs(mut commands: Commands, cellar: Entity, hall: Entity) {
+///     let tile = TilePos::new(2, 14);
+///     commands.spawn(Link::two_way((cellar, tile), (hall, tile), 20));
+/// }
+/// ```
+#[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[reflect(Component, Debug, PartialEq)]
+pub struct Link {
+    #[entities]
+    from: Place,
+    #[entities]
+    to: Place,
+    two_way: bool,
+    /// The whole cost of taking it. For comparison, a straight step costs 10 by default.
+    pub cost: u32,
+    /// Switch this off to close the link. Units that were heading for it are planned again.
+    pub enabled: bool,
+}
+
+impl Link {
+    /// A link that can be taken from either end.
+    pub fn two_way(a: impl Into<Place>, b: impl Into<Place>, cost: u32) -> Self {
+        Self { two_way: true, ..Self::one_way(a, b, cost) }
+    }
+
+    /// A link that can be taken from `from` only.
+    pub fn one_way(from: impl Into<Place>, to: impl Into<Place>, cost: u32) -> Self {
+        Self { from: from.into(), to: to.into(), two_way: false, cost, enabled: true }
+    }
+}
+
+/// One direction of an enabled link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Passage {
+    pub link: Entity,
+    pub from: Site,
+    pub to: Site,
+    pub cost: u32,
+}
+
+pub(super) fn read_links(
+    mut maps: ResMut<Maps>,
+    links: Query<(Entity, &Link)>,
+    changed: Query<(), Changed<Link>>,
+) {
+    if !maps.rearranged && changed.is_empty() {
+        return;
+    }
+    let mut passages = Vec::new();
+    for (entity, link) in links.iter().filter(|(_, link)| link.enabled) {
+        if link.from.map.and(link.to.map).is_none() && maps.list.len() > 1 {
+            error_once!(
+                "The Link on {entity} is ignored: there are several maps, so each end must be a (map, tile)."
+            );
+        }
+        let site = |place: Place| maps.named_or_only(place.map).map(|map| map.site(place.cell));
+        if let Some((from, to)) = site(link.from).zip(site(link.to)) {
+            let forth = Passage { link: entity, from, to, cost: link.cost };
+            passages.push(forth);
+            passages.extend(link.two_way.then_some(Passage { from: to, to: from, ..forth }));
+        }
+    }
+    let order = |site: Site| {
+        (maps.list.iter().position(|map| map.entity == site.map.entity()), site.point.to_array())
+    };
+    passages.sort_by_cached_key(|passage| (order(passage.from), order(passage.to), passage.cost));
+    maps.passages = passages;
+    maps.relinked = true;
+}

@@ -1,0 +1,61 @@
+//! The resource that holds every map.
+
+use bevy::{ecs::entity::EntityHashMap, prelude::*};
+use bevy_ecs_tilemap::map::TilemapType;
+use smallvec::SmallVec;
+
+use super::{MapState, Passage, footprint::Thing, read_tiles::TileIndex};
+use crate::grid::Site;
+
+#[derive(Resource, Default)]
+pub(crate) struct Maps {
+    /// Oldest first.
+    pub list: Vec<MapState>,
+    /// The enabled links, one for each direction, in an order that does not depend on entity ids.
+    pub passages: Vec<Passage>,
+    /// Maps and layers were looked at anew in this run, and may differ.
+    pub rearranged: bool,
+    /// The same for links. Whoever acts on it clears it.
+    pub relinked: bool,
+    pub(super) things: EntityHashMap<Thing>,
+    pub(super) tiles: TileIndex,
+}
+
+impl Maps {
+    #[inline]
+    pub fn get(&self, map: Entity) -> Option<&MapState> {
+        self.list.iter().find(|state| state.entity == map)
+    }
+
+    pub(super) fn get_mut(&mut self, map: Entity) -> Option<&mut MapState> {
+        self.list.iter_mut().find(|state| state.entity == map)
+    }
+
+    /// The map that is named, or else the only one.
+    #[inline]
+    pub fn named_or_only(&self, map: Option<Entity>) -> Option<&MapState> {
+        match (map, &self.list[..]) {
+            (Some(map), _) => self.get(map),
+            (None, [only]) => Some(only),
+            (None, _) => None,
+        }
+    }
+
+    /// The type of each map.
+    pub fn kinds(&self) -> impl Iterator<Item = (Entity, TilemapType)> {
+        self.list.iter().map(|map| (map.entity, map.frame.kind))
+    }
+
+    /// Where a living entity is, if it is a tile or has a footprint.
+    pub fn sites_of(&self, entity: Entity) -> Option<SmallVec<[Site; 1]>> {
+        match self.things.get(&entity) {
+            Some(thing) => Some(thing.sites().collect()),
+            None => self.tiles.site_of(entity, &self.list).map(|site| [site].into()),
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.tiles.bytes()
+            + self.list.iter().flat_map(|map| &map.layers).map(|layer| layer.bytes()).sum::<usize>()
+    }
+}

@@ -1,0 +1,188 @@
+//! The components that make tilemaps walkable.
+
+use bevy::prelude::*;
+use bevy_ecs_tilemap::map::TilemapType;
+
+use super::{Cell, Ground, Profile, Terrain, ground::GroundTable, lattice, profile::TerrainCosts};
+use crate::{
+    grid::{Corners, Neighbours, Rules, Topology},
+    search_mode::Search,
+};
+
+/// Makes a tilemap walkable, and says how units move on it.
+///
+/// Put it on the tilemap entity. It may also stand on an entity of its own, with tilemaps joined to
+/// it by [`NavLayer`]. From then on the plugin follows the tile entities by itself.
+///
+/// ```
+/// # use bevy_tilepath::prelude::*;
+/// let map = NavMap::default()
+///     .with_textures([3, 4], Ground::Blocked)
+///     .with_textures([5], Ground::Cost(3))
+///     .with_corners(Corners::Graze);
+/// ```
+#[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[reflect(Component, Debug, Default, PartialEq)]
+pub struct NavMap {
+    neighbours: Neighbours,
+    corners: Corners,
+    straight_cost: u16,
+    diagonal_cost: u16,
+    pub(super) table: GroundTable,
+    pub(super) terrains: TerrainCosts,
+    pub(crate) profiles: Vec<Profile>,
+    pub(crate) search: Search,
+    pub(crate) landmarks: bool,
+}
+
+impl Default for NavMap {
+    fn default() -> Self {
+        Self {
+            neighbours: Neighbours::Eight,
+            corners: Corners::Forbid,
+            straight_cost: 10,
+            diagonal_cost: 14,
+            table: default(),
+            terrains: default(),
+            profiles: Vec::new(),
+            search: Search::Fast,
+            landmarks: true,
+        }
+    }
+}
+
+impl NavMap {
+    /// Sets how many neighbours a square or isometric tile has. The default is eight.
+    pub fn with_neighbours(self, neighbours: Neighbours) -> Self {
+        Self { neighbours, ..self }
+    }
+
+    /// Sets which diagonal steps may pass a blocked tile. By default none may.
+    pub fn with_corners(self, corners: Corners) -> Self {
+        Self { corners, ..self }
+    }
+
+    /// Sets what a straight and a diagonal step cost on a tile of cost 1. The defaults are 10 and 14,
+    /// and 70 and 99 are nearly exact geometry. Every step on hexes is straight.
+    ///
+    /// Unless `1 <= straight <= diagonal <= 2 * straight`, an error is logged and orders on the map
+    /// fail with [`PathError::InvalidMap`](crate::PathError::InvalidMap).
+    pub fn with_step_costs(self, straight: u16, diagonal: u16) -> Self {
+        Self { straight_cost: straight, diagonal_cost: diagonal, ..self }
+    }
+
+    /// Says what tiles with these texture indices are. A tile's own components come first.
+    pub fn with_textures(mut self, textures: impl IntoIterator<Item = u32>, ground: Ground) -> Self {
+        self.table.list(textures, ground);
+        self
+    }
+
+    /// Says what a cell without a tile is. By default it is blocked.
+    pub fn with_empty_cells(mut self, ground: Ground) -> Self {
+        self.table.empty = Some(ground);
+        self
+    }
+
+    /// Sets what a terrain costs a unit whose [`Profile`] does not say. The default is 1.
+    pub fn with_terrain_cost(mut self, terrain: Terrain, cost: u8) -> Self {
+        self.terrains.set_cost(terrain, cost);
+        self
+    }
+
+    /// Closes a terrain to every unit whose [`Profile`] does not give it a cost.
+    pub fn with_terrain_blocked(mut self, terrain: Terrain) -> Self {
+        self.terrains.block(terrain);
+        self
+    }
+
+    /// Keeps a profile ready for immediate queries, even while no unit carries it.
+    pub fn with_profile(mut self, profile: Profile) -> Self {
+        self.profiles.push(profile);
+        self
+    }
+
+    /// Sets the search for requests that do not name one.
+    pub fn with_search(self, search: Search) -> Self {
+        Self { search, ..self }
+    }
+
+    /// Saves 32 bytes a tile for each profile. Routes are as cheap, and long ones slower to find.
+    pub fn without_landmarks(self) -> Self {
+        Self { landmarks: false, ..self }
+    }
+
+    pub(super) fn fault(&self) -> Option<String> {
+        let (straight, diagonal) = (u32::from(self.straight_cost), u32::from(self.diagonal_cost));
+        (straight == 0 || !(straight..=2 * straight).contains(&diagonal)).then(|| {
+            format!("its step costs are {straight} and {diagonal}, but must keep 1 <= straight <= diagonal <= 2 * straight")
+        })
+    }
+
+    pub(super) fn rules(&self, kind: TilemapType) -> Rules {
+        let topology = match self.neighbours {
+            _ if lattice::is_hex(kind) => Topology::Hex,
+            Neighbours::Four => Topology::Four,
+            Neighbours::Eight => Topology::Eight,
+        };
+        Rules {
+            topology,
+            corners: self.corners,
+            straight: self.straight_cost.into(),
+            diagonal: self.diagonal_cost.into(),
+        }
+    }
+}
+
+/// Joins this tilemap to a [`NavMap`]: as a layer over others, or as a chunk beside them.
+///
+/// **The topmost tile that says anything about a cell decides it.** A tile says something through
+/// [`Blocked`](crate::Blocked), [`TileCost`](crate::TileCost), [`Terrain`] or a table, so a bridge
+/// with a cost of 1 opens the water under it. One that says nothing, such as decoration, only makes
+/// plain ground where there would be none. Topmost means highest z, and then added last.
+///
+/// The tilemap's transform places it. It must have the type and the tile spacing of the others.
+#[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[reflect(Component, Debug, PartialEq)]
+pub struct NavLayer {
+    #[entities]
+    pub(super) map: Entity,
+    pub(super) origin: Option<Cell>,
+    table: GroundTable,
+}
+
+impl NavLayer {
+    /// A part of the map on the entity `map`. It reads textures by that map's table.
+    pub fn of(map: Entity) -> Self {
+        Self { map, origin: None, table: default() }
+    }
+
+    /// Says what tiles with these texture indices are, in place of the map's table.
+    pub fn with_textures(mut self, textures: impl IntoIterator<Item = u32>, ground: Ground) -> Self {
+        self.table.list(textures, ground);
+        self
+    }
+
+    /// Says what every tile is whose texture this layer does not list, in place of the map's table.
+    pub fn with_tiles(mut self, ground: Ground) -> Self {
+        self.table.others = Some(ground);
+        self
+    }
+
+    /// Says what a cell of this tilemap is if no layer has a tile there, in place of the map's word.
+    pub fn with_empty_cells(mut self, ground: Ground) -> Self {
+        self.table.empty = Some(ground);
+        self
+    }
+
+    /// Puts the tilemap's tile (0, 0) on `cell`, wherever its transform draws it. That suits a layer
+    /// that is drawn raised.
+    pub fn with_origin(self, cell: impl Into<Cell>) -> Self {
+        Self { origin: Some(cell.into()), ..self }
+    }
+
+    pub(super) fn table(&self, map: &NavMap) -> GroundTable {
+        let own = &self.table;
+        let tiles = if own.textures.is_empty() && own.others.is_none() { &map.table } else { own };
+        GroundTable { empty: own.empty.or(map.table.empty), ..tiles.clone() }
+    }
+}

@@ -1,0 +1,107 @@
+//! Types of unit.
+
+use std::collections::BTreeMap;
+
+use bevy::prelude::*;
+
+use super::{
+    NavMap, Terrain,
+    ground::{Surface, checked_cost},
+};
+
+/// A type of unit: how large it is, and what each [`Terrain`] costs it.
+///
+/// Put a clone on each unit of the type. Equal profiles share one view of the maps, with its own
+/// indices, which exists while a unit carries the profile or a map
+/// [declares](NavMap::with_profile) it. A unit without one is of size 1, and pays the map's prices.
+///
+/// ```
+/// # use bevy_tilepath::prelude::*;
+/// const WATER: Terrain = Terrain(1);
+/// const FOREST: Terrain = Terrain(2);
+///
+/// let ranger = Profile::default().with_terrain_cost(FOREST, 1);
+/// let ship = Profile::confined().with_terrain_cost(WATER, 1).with_size(2);
+/// ```
+#[derive(Component, Clone, Debug, PartialEq, Eq, Reflect)]
+#[component(immutable)]
+#[reflect(Component, Debug, Default, PartialEq)]
+pub struct Profile {
+    size: u8,
+    terrains: TerrainCosts,
+    confined: bool,
+}
+
+impl Default for Profile {
+    fn default() -> Self {
+        Self { size: 1, terrains: default(), confined: false }
+    }
+}
+
+impl Profile {
+    /// The largest size of a unit.
+    pub const MAX_SIZE: u8 = 16;
+
+    /// A profile that may enter only the terrains that it is given a cost for.
+    pub fn confined() -> Self {
+        Self { confined: true, ..default() }
+    }
+
+    /// Sets what a terrain costs this type, from 1 to 255, even one that the map blocks.
+    pub fn with_terrain_cost(mut self, terrain: Terrain, cost: u8) -> Self {
+        self.terrains.set_cost(terrain, cost);
+        self
+    }
+
+    /// Closes a terrain to this type.
+    pub fn with_terrain_blocked(mut self, terrain: Terrain) -> Self {
+        self.terrains.block(terrain);
+        self
+    }
+
+    /// Makes the unit cover `size` × `size` tiles, from 1 to [`Self::MAX_SIZE`].
+    ///
+    /// It is addressed by the tile with the lowest x and y, and its `Transform` is at its middle. On
+    /// hexes it covers all tiles within `size - 1` steps of its own. Entering a place costs as much
+    /// as the dearest tile under it, and it crosses no closed edge in either direction.
+    pub fn with_size(self, size: u8) -> Self {
+        Self { size, ..self }
+    }
+
+    /// How many tiles wide the unit is.
+    pub fn size(&self) -> u8 {
+        self.size
+    }
+
+    pub(crate) fn is_valid(&self) -> bool {
+        (1..=Self::MAX_SIZE).contains(&self.size)
+    }
+
+    /// What entering each surface costs on `map`. Zero means blocked.
+    pub(super) fn prices(&self, map: &NavMap) -> impl Fn(Surface) -> u8 {
+        let terrain_cost = |terrain: u8| {
+            let fallback =
+                || if self.confined { 0 } else { map.terrains.0.get(&terrain).copied().unwrap_or(1) };
+            self.terrains.0.get(&terrain).copied().unwrap_or_else(fallback)
+        };
+        let plain = terrain_cost(0);
+        move |surface| {
+            let cost = if surface.terrain == 0 { plain } else { terrain_cost(surface.terrain) };
+            surface.worse(Surface { cost, terrain: 0 }).cost
+        }
+    }
+}
+
+/// The cost of each listed terrain. Zero means blocked.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Reflect)]
+pub(super) struct TerrainCosts(BTreeMap<u8, u8>);
+
+impl TerrainCosts {
+    pub fn set_cost(&mut self, terrain: Terrain, cost: u8) {
+        self.0.insert(terrain.0, checked_cost(cost));
+    }
+
+    pub fn block(&mut self, terrain: Terrain) {
+        self.0.insert(terrain.0, 0);
+    }
+}

@@ -1,0 +1,74 @@
+//! The plugin and its system sets.
+
+use bevy::{
+    ecs::schedule::{InternedScheduleLabel, ScheduleLabel},
+    prelude::*,
+};
+
+use crate::{map, movement, request};
+
+/// Finds routes for every [`PathRequest`](crate::PathRequest), and moves units that have
+/// [`FollowPath`](crate::FollowPath). It needs no window and no GPU.
+///
+/// By default it runs in `PostUpdate`, before transforms are propagated. So what a game orders or
+/// edits in `Update` takes effect in the same frame, with no ordering to write.
+#[derive(Clone, Debug)]
+pub struct TilePathPlugin {
+    pub(crate) schedule: InternedScheduleLabel,
+}
+
+impl TilePathPlugin {
+    /// Runs in another schedule, such as `FixedUpdate`. Systems in that schedule that give orders or
+    /// edit tiles belong before [`TilePathSystems::ReadMaps`].
+    pub fn in_schedule(schedule: impl ScheduleLabel) -> Self {
+        Self { schedule: schedule.intern() }
+    }
+}
+
+impl Default for TilePathPlugin {
+    fn default() -> Self {
+        Self::in_schedule(PostUpdate)
+    }
+}
+
+/// The stages of the plugin, in the order in which they run.
+#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TilePathSystems {
+    /// Reads what has changed in the tilemaps. It also runs in `PostStartup`, so that a map spawned
+    /// at start-up can be asked about in the first frame.
+    ReadMaps,
+    /// Searches, and fires [`PathFound`](crate::PathFound) and [`PathFailed`](crate::PathFailed).
+    Plan,
+    /// Moves units along their paths. A game's own mover can go here.
+    Move,
+    /// Fires [`Arrived`](crate::Arrived).
+    Arrive,
+}
+
+impl Plugin for TilePathPlugin {
+    fn build(&self, app: &mut App) {
+        use TilePathSystems::{Arrive, Move, Plan, ReadMaps};
+        let read_maps =
+            || (map::systems(), request::update_views, request::trim_searcher_pool).chain().in_set(ReadMaps);
+        app.add_plugins((map::plugin, request::plugin, movement::plugin))
+            .init_resource::<Time>()
+            .configure_sets(
+                self.schedule,
+                (ReadMaps, Plan, Move, Arrive).chain().before(TransformSystems::Propagate),
+            )
+            .add_systems(PostStartup, read_maps().before(TransformSystems::Propagate))
+            .add_systems(
+                self.schedule,
+                (
+                    read_maps(),
+                    (request::play_logs, request::follow_targets, request::review_paths, request::plan)
+                        .chain()
+                        .in_set(Plan),
+                    movement::follow_paths.in_set(Move),
+                    request::finish_orders.in_set(Arrive),
+                ),
+            );
+        #[cfg(any(feature = "ldtk", feature = "tiled"))]
+        crate::editors::plugin(app, self.schedule);
+    }
+}

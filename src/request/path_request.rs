@@ -1,0 +1,217 @@
+//! What a game asks for.
+
+use bevy::{ecs::entity::MapEntities, prelude::*};
+use bevy_ecs_tilemap::tiles::TilePos;
+use smallvec::SmallVec;
+
+use super::{PathStatus, Step};
+use crate::{
+    map::{Cell, Place, checked_cost},
+    search::{Margin, Mark},
+    search_mode::Search,
+};
+
+/// A standing order to go somewhere.
+///
+/// Insert it to give or replace an order, and remove it to cancel. Inserting an equal one changes
+/// nothing. It stays until [`Arrived`](crate::Arrived) or [`PathFailed`](crate::PathFailed), and
+/// until then the unit is planned again whenever the map calls for it.
+///
+/// The same value is a question to a [`Pathfinder`](crate::Pathfinder).
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ecs_tilemap::prelude::*;
+/// # use bevy_tilepath::prelude::*;
+/// # let chest = Entity::PLACEHOLDER;
+/// let go = PathRequest::to(TilePos::new(12, 7));
+/// let click = PathRequest::to(Vec2::new(310.0, -42.0)).or_nearest();
+/// let loot = PathRequest::to(chest).adjacent();
+/// ```
+#[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[component(immutable)]
+#[require(PathStatus)]
+#[reflect(Component, Debug, PartialEq)]
+pub struct PathRequest {
+    #[entities]
+    pub(super) goals: SmallVec<[Goal; 1]>,
+    pub(super) margin: Margin,
+    #[entities]
+    pub(super) start: Option<Place>,
+    pub(super) or_nearest: bool,
+    pub(super) max_cost: Option<u64>,
+    #[entities]
+    pub(super) rules: QueryRules,
+    pub(super) search: Option<Search>,
+    pub(super) smoothing: Option<f32>,
+}
+
+impl PathRequest {
+    /// Go to a tile, the tile at a world position, or an entity. See [`Goal`].
+    pub fn to(goal: impl Into<Goal>) -> Self {
+        Self::to_any([goal])
+    }
+
+    /// Go to whichever goal is cheapest to reach. [`Path::goal`](crate::Path::goal) tells which.
+    pub fn to_any(goals: impl IntoIterator<Item = impl Into<Goal>>) -> Self {
+        Self {
+            goals: goals
+                .into_iter()
+                .take(super::resolve::MOST_GOAL_TILES as usize + 1)
+                .map(Into::into)
+                .collect(),
+            margin: Margin::Exact,
+            start: None,
+            or_nearest: false,
+            max_cost: None,
+            rules: default(),
+            search: None,
+            smoothing: None,
+        }
+    }
+
+    /// Stop on a neighbour of the goal, and not on it. The goal may be blocked.
+    pub fn adjacent(self) -> Self {
+        Self { margin: Margin::NextTo, ..self }
+    }
+
+    /// Stop as soon as some part of the unit is within so many steps of the goal, counted as if
+    /// nothing were in the way. The goal may be blocked.
+    pub fn within(self, steps: u32) -> Self {
+        Self { margin: Margin::Within(steps), ..self }
+    }
+
+    /// If no goal can be reached, go to the reachable tile that is nearest to one in a straight line.
+    /// Among equally near tiles, that is the cheapest to reach.
+    pub fn or_nearest(self) -> Self {
+        Self { or_nearest: true, ..self }
+    }
+
+    /// Start here, and not on the tile under the unit. Then the unit needs no `Transform`.
+    pub fn starting_at(self, start: impl Into<Place>) -> Self {
+        Self { start: Some(start.into()), ..self }
+    }
+
+    /// Give up on routes that cost more than this.
+    pub fn with_max_cost(self, cost: u64) -> Self {
+        Self { max_cost: Some(cost), ..self }
+    }
+
+    /// Apply rules of its own to this request.
+    pub fn with_rules(self, rules: QueryRules) -> Self {
+        Self { rules, ..self }
+    }
+
+    /// Use this search in place of the map's.
+    pub fn with_search(self, search: Search) -> Self {
+        Self { search: Some(search), ..self }
+    }
+
+    /// Pull the route straight, at any angle, for a body of `radius` tiles, from 0 to 0.5.
+    ///
+    /// No shortcut brings the body into a blocked tile, or crosses dearer ground than the steps that
+    /// it replaces. The path keeps the cost of the tile route. For a big unit, `radius` is how far
+    /// the body reaches beyond the centres of its outer tiles.
+    pub fn smoothed(self, radius: f32) -> Self {
+        Self { smoothing: Some(radius), ..self }
+    }
+
+    /// The goals, in the order given.
+    pub fn goals(&self) -> &[Goal] {
+        &self.goals
+    }
+
+    pub(super) fn follows_entity(&self) -> bool {
+        self.goals.iter().any(|goal| matches!(goal, Goal::Entity(_)))
+    }
+}
+
+/// Somewhere to go. Tiles, world positions and entities convert into it.
+#[derive(Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
+#[non_exhaustive]
+pub enum Goal {
+    /// A tile, on the unit's map unless it names another.
+    Tile(#[entities] Place),
+    /// The tile at a world position, on the unit's map.
+    Position(Vec2),
+    /// A tile entity, any tile under a [`Footprint`](crate::Footprint), or the tile under a
+    /// `Transform`. An order follows the entity as it moves, until it has caught up.
+    Entity(#[entities] Entity),
+}
+
+/// Lets each way to name a goal stand for a `Goal`, and for a plain request to go there.
+macro_rules! goal_from {
+    ($($source:ty => $variant:ident),* $(,)?) => {$(
+        impl From<$source> for Goal {
+            fn from(goal: $source) -> Self {
+                Self::$variant(goal.into())
+            }
+        }
+    )*};
+}
+
+goal_from! {
+    TilePos => Tile,
+    Cell => Tile,
+    Place => Tile,
+    Step => Tile,
+    (Entity, TilePos) => Tile,
+    (Entity, Cell) => Tile,
+    Vec2 => Position,
+    Entity => Entity,
+}
+
+impl<T: Into<Goal>> From<T> for PathRequest {
+    fn from(goal: T) -> Self {
+        Self::to(goal)
+    }
+}
+
+/// Rules for one request or range, which leave the map as it is for everyone else.
+///
+/// ```
+/// # use bevy_ecs_tilemap::prelude::*;
+/// # use bevy_tilepath::prelude::*;
+/// # let (enemy, friend, fire) = (TilePos::new(1, 1), TilePos::new(2, 2), TilePos::new(3, 3));
+/// let rules = QueryRules::default().block([enemy]).no_stopping([friend]).cost([fire], 5);
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Reflect, MapEntities)]
+pub struct QueryRules {
+    #[entities]
+    pub(super) tiles: Vec<RuledTile>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
+pub(super) struct RuledTile {
+    #[entities]
+    pub place: Place,
+    pub mark: Mark,
+}
+
+impl QueryRules {
+    /// These tiles are blocked, for the corner rule too.
+    pub fn block(self, tiles: impl IntoIterator<Item = impl Into<Place>>) -> Self {
+        self.mark(tiles, Mark::Blocked)
+    }
+
+    /// These tiles cost at least this much.
+    pub fn cost(self, tiles: impl IntoIterator<Item = impl Into<Place>>, cost: u8) -> Self {
+        self.mark(tiles, Mark::Costs(checked_cost(cost)))
+    }
+
+    /// These tiles may be crossed, but no route ends on one.
+    pub fn no_stopping(self, tiles: impl IntoIterator<Item = impl Into<Place>>) -> Self {
+        self.mark(tiles, Mark::NoStopping)
+    }
+
+    /// Entering one of these tiles ends the move, as in a zone of control. A unit that starts on one
+    /// may leave it.
+    pub fn end_move(self, tiles: impl IntoIterator<Item = impl Into<Place>>) -> Self {
+        self.mark(tiles, Mark::EndsMove)
+    }
+
+    fn mark(mut self, tiles: impl IntoIterator<Item = impl Into<Place>>, mark: Mark) -> Self {
+        self.tiles.extend(tiles.into_iter().map(|tile| RuledTile { place: tile.into(), mark }));
+        self
+    }
+}

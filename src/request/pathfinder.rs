@@ -1,0 +1,208 @@
+//! Questions that are answered at once.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use bevy::{
+    ecs::{entity_disabling::Disabled, system::SystemParam},
+    prelude::*,
+};
+
+use super::{
+    MoveRange, Path, PathError, PathRequest, QueryRules, Step, Views,
+    resolve::{Resolver, Sighting},
+    views::View,
+};
+use crate::{
+    grid::Site,
+    map::{Cell, MapState, Maps, OnMap, Place, Profile, Status},
+    search::{Question, Searcher},
+};
+
+/// Searchers for immediate queries: as many as were ever in use at one moment.
+#[derive(Resource, Default)]
+pub(crate) struct SearcherPool(Mutex<Vec<Boxed>>);
+
+/// Each query moves a searcher out of the pool and back, and they are large.
+type Boxed = Box<Searcher>;
+
+impl SearcherPool {
+    fn lend<T>(&self, task: impl FnOnce(&mut Searcher) -> T) -> T {
+        let mut searcher = self.idle().pop().unwrap_or_default();
+        let result = task(&mut searcher);
+        self.idle().push(searcher);
+        result
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Boxed>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.idle().iter().map(|searcher| searcher.bytes()).sum()
+    }
+}
+
+/// Frees the searchers that were sized for maps that are gone.
+pub(crate) fn trim_searcher_pool(pool: Res<SearcherPool>, views: Res<Views>) {
+    pool.idle().retain(|searcher| searcher.capacity() <= 2 * views.most_nodes());
+}
+
+/// Answers questions about the maps at once, in any system, and changes nothing.
+///
+/// It sees the maps as [`TilePathSystems::ReadMaps`](crate::TilePathSystems::ReadMaps) last read
+/// them, and entities where their `GlobalTransform` puts them. Its searches are outside the
+/// [`PathBudget`](crate::PathBudget).
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ecs_tilemap::prelude::*;
+/// # use bevy_tilepath::prelude::*;
+/// fn price_the_trip(pathfinder: Pathfinder) {
+///     match pathfinder.at(TilePos::new(0, 0)).route_to(TilePos::new(12, 7)) {
+///         Ok(path) => info!("It costs {}.", path.cost()),
+///         Err(reason) => info!("No way: {reason}."),
+///     }
+/// }
+/// ```
+#[derive(SystemParam)]
+pub struct Pathfinder<'w, 's> {
+    maps: Res<'w, Maps>,
+    views: Res<'w, Views>,
+    pool: Res<'w, SearcherPool>,
+    /// Not `Transform`, which the system that asks is likely to be writing.
+    entities: Query<'w, 's, (Option<&'static GlobalTransform>, Option<&'static OnMap>), Allow<Disabled>>,
+}
+
+impl Pathfinder<'_, '_> {
+    /// Asks about a tile, and about the ways from it.
+    pub fn at(&self, tile: impl Into<Place>) -> Standpoint<'_> {
+        Standpoint { pathfinder: self, place: tile.into(), profile: None }
+    }
+
+    /// The tile at a world position, or `None` if that is off the map or there are several maps.
+    pub fn tile_at(&self, position: Vec2) -> Option<Cell> {
+        self.tile_on(self.maps.named_or_only(None)?.entity, position)
+    }
+
+    /// The tile of one map at a world position, or `None` if that is off it.
+    pub fn tile_on(&self, map: Entity, position: Vec2) -> Option<Cell> {
+        let map = self.maps.get(map)?;
+        map.frame
+            .tile_under(position, Vec2::ZERO)
+            .filter(|&point| map.covers(point))
+            .map(|point| map.cell(point))
+    }
+
+    /// The world position of a tile's centre, or `None` if its map is not known.
+    pub fn world_pos(&self, tile: impl Into<Place>) -> Option<Vec2> {
+        let Place { map, cell } = tile.into();
+        self.position(map, cell, Vec2::ZERO)
+    }
+
+    /// Where a unit stands at a step. That is the tile's centre, unless the unit is big or the route
+    /// smoothed.
+    pub fn step_pos(&self, step: &Step) -> Option<Vec2> {
+        self.position(Some(step.map), step.cell, step.offset)
+    }
+
+    /// The straight-line distance between two world positions, in tiles of `map`.
+    pub fn tiles_between(&self, map: Entity, a: Vec2, b: Vec2) -> Option<f32> {
+        Some(self.maps.get(map)?.frame.tiles_between(a, b))
+    }
+
+    /// Whether there is a map, and every index is built and up to date. Routes are exact either way,
+    /// but are found faster then, so a loading screen may wait for this.
+    pub fn indices_ready(&self) -> bool {
+        self.maps.list.iter().any(|map| map.status == Status::Ready) && self.views.indices_ready()
+    }
+
+    fn position(&self, map: Option<Entity>, cell: Cell, offset: Vec2) -> Option<Vec2> {
+        let map: &MapState = self.maps.named_or_only(map).filter(|map| !map.sheets.is_empty())?;
+        Some(map.frame.world(map.site(cell).point.as_dvec2() + offset.as_dvec2()))
+            .filter(|position| position.is_finite())
+    }
+
+    fn resolver(&self) -> Resolver<'_, impl Fn(Entity) -> Option<Sighting>> {
+        let sight = |entity| {
+            let (transform, map) = self.entities.get(entity).ok()?;
+            Some(Sighting {
+                position: transform.map(|transform| transform.translation().truncate()),
+                map: map.map(|map| map.0),
+            })
+        };
+        Resolver { maps: &self.maps, sight }
+    }
+}
+
+/// A tile from which to ask a [`Pathfinder`]. Other tiles are on its map unless they name another.
+#[derive(Clone, Copy)]
+pub struct Standpoint<'a> {
+    pathfinder: &'a Pathfinder<'a, 'a>,
+    place: Place,
+    profile: Option<&'a Profile>,
+}
+
+impl<'a> Standpoint<'a> {
+    /// Asks for a type of unit, which some unit must carry or some map
+    /// [declare](crate::NavMap::with_profile).
+    pub fn with_profile(self, profile: impl Into<Option<&'a Profile>>) -> Self {
+        Self { profile: profile.into(), ..self }
+    }
+
+    /// The route to a goal, or the one that a whole [`PathRequest`] would be given from here.
+    pub fn route_to(self, request: impl Into<PathRequest>) -> Result<Path, PathError> {
+        let (view, question) = self.question(&request.into())?;
+        self.pathfinder.pool.lend(|searcher| {
+            let route = searcher.answer_at_once(&view.space, &question);
+            Ok(Path::from_route(&route.map_err(PathError::from_failure)?, &question, &self.pathfinder.maps))
+        })
+    }
+
+    /// Whether a route leads to the goal. It takes no search, unless the request has
+    /// [rules](PathRequest::with_rules) or a [limit](PathRequest::with_max_cost). With rules it is a
+    /// what-if: would there still be a way if these tiles were blocked?
+    pub fn can_reach(self, request: impl Into<PathRequest>) -> bool {
+        self.question(&request.into()).is_ok_and(|(view, question)| {
+            let question = Question { or_nearest: false, smoothing: None, search: default(), ..question };
+            self.pathfinder.pool.lend(|searcher| searcher.has_answer(&view.space, &question))
+        })
+    }
+
+    /// Every tile that can be reached for at most `budget`, under `rules`.
+    pub fn range(self, budget: u64, rules: &QueryRules) -> Result<MoveRange, PathError> {
+        let (view, start) = self.locate()?;
+        let question = self.pathfinder.resolver().question_from(start, rules, start.map.entity(), view)?;
+        let question = Question { max_cost: Some(budget), ..question };
+        let tiles = self.pathfinder.pool.lend(|searcher| searcher.range(&view.space, &question));
+        Ok(MoveRange::new(tiles, question.size, &self.pathfinder.maps))
+    }
+
+    /// Whether the straight line to the centre of another tile crosses no blocked tile and no closed
+    /// edge. The two tiles themselves may be blocked. Corners count as they do for a step.
+    pub fn can_see(self, tile: impl Into<Place>) -> bool {
+        self.locate().is_ok_and(|(view, from)| {
+            let to = self.pathfinder.resolver().site(tile.into(), Some(from.map.entity()));
+            let ends = to.ok().and_then(|to| view.space.spot(from).zip(view.space.spot(to)));
+            ends.is_some_and(|(from, to)| {
+                from.board == to.board
+                    && view.space.boards()[from.board].grid.is_in_sight(from.point, to.point)
+            })
+        })
+    }
+
+    /// What entering this tile costs, from 1 to 255, or `None` if it is blocked or off the map.
+    pub fn cost(self) -> Option<u8> {
+        self.locate().ok().map(|(view, site)| view.space.cost_at(site)).filter(|&cost| cost != 0)
+    }
+
+    fn locate(self) -> Result<(&'a View, Site), PathError> {
+        let site = self.pathfinder.resolver().site(self.place, None)?;
+        let views = &self.pathfinder.views;
+        Ok((&views.list[views.find(self.profile)?], site))
+    }
+
+    fn question(self, request: &PathRequest) -> Result<(&'a View, Question), PathError> {
+        let (view, start) = self.locate()?;
+        Ok((view, self.pathfinder.resolver().question(start, request, start.map.entity(), view)?))
+    }
+}

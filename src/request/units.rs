@@ -1,0 +1,96 @@
+//! Reads the units: where each one is, and what its order asks from there.
+
+use bevy::{
+    ecs::{entity_disabling::Disabled, query::QueryData, system::SystemParam},
+    prelude::*,
+};
+
+use super::{
+    Path, PathError, Stride, Views,
+    orders::Order,
+    resolve::{Resolver, Sighting},
+};
+use crate::{
+    grid::Site,
+    map::{Maps, OnMap, Placements, Profile},
+    search::Question,
+};
+
+#[derive(QueryData)]
+pub(super) struct UnitData {
+    pub entity: Entity,
+    pub map: Option<&'static OnMap>,
+    pub profile: Option<&'static Profile>,
+    pub stride: Option<&'static Stride>,
+    pub path: Option<&'static Path>,
+}
+
+#[derive(SystemParam)]
+pub(crate) struct Units<'w, 's> {
+    pub(super) maps: Res<'w, Maps>,
+    /// Disabled units are left out, so their orders wait.
+    pub(super) data: Query<'w, 's, UnitData>,
+    named_maps: Query<'w, 's, Option<&'static OnMap>, Allow<Disabled>>,
+    placements: Placements<'w, 's>,
+}
+
+impl Units<'_, '_> {
+    pub(super) fn resolver(&self) -> Resolver<'_, impl Fn(Entity) -> Option<Sighting>> {
+        let sight = |entity| {
+            let map = self.named_maps.get(entity).ok()?.map(|map| map.0);
+            Some(Sighting { position: self.placements.position(entity), map })
+        };
+        Resolver { maps: &self.maps, sight }
+    }
+
+    /// The order's question as things stand, and the position of the view that it is for.
+    pub(super) fn question(
+        &self,
+        unit: &UnitDataItem,
+        order: &mut Order,
+        views: &Views,
+    ) -> Result<(usize, Question), PathError> {
+        let (start, start_offset) = self.start(unit, order)?;
+        let home = *order.home.get_or_insert(start.map.entity());
+        let view = views.find(unit.profile)?;
+        let request = order.request.as_ref().ok_or(PathError::NoGoals)?;
+        let question = self.resolver().question(start, request, home, &views.list[view])?;
+        let start_offset = if question.smoothing.is_some() { start_offset } else { Vec2::ZERO };
+        Ok((view, Question { start_offset, ..question }))
+    }
+
+    /// The tile from which a new route for the unit starts, and where in it the unit will be.
+    pub(super) fn start(&self, unit: &UnitDataItem, order: &Order) -> Result<(Site, Vec2), PathError> {
+        let resolver = self.resolver();
+        if order.home.is_some_and(|home| self.maps.get(home).is_none()) {
+            return Err(PathError::MapGone);
+        }
+        let last_site = unit.path.map(|path| path.station().site()).or(order.last_site);
+        let named_map = unit.map.map(|map| map.0).or(order.home);
+        let named_start = order.request.as_ref().and_then(|request| request.start);
+        if let Some(start) = named_start.filter(|_| last_site.is_none()) {
+            return Ok((resolver.site(start, named_map)?, Vec2::ZERO));
+        }
+
+        let map = resolver.map(unit.path.map(|path| path.station().map).or(named_map))?;
+        let centre = map.body(unit.profile.map_or(1, Profile::size)).centre();
+        let position = self.placements.position(unit.entity);
+        if let Some(target) = unit.stride.and_then(Stride::target).filter(|target| target.map == map.entity) {
+            let site = map.site(target.cell);
+            let there = map.frame.world(site.point.as_dvec2() + target.offset.as_dvec2());
+            if position.is_none_or(|position| map.frame.tiles_between(position, there) <= Stride::MAX_LENGTH)
+            {
+                return Ok((site, (target.offset - centre).clamp(Vec2::NEG_ONE, Vec2::ONE)));
+            }
+        }
+        match (last_site, position) {
+            // A named start says that the `Transform` is not to be trusted.
+            (Some(site), _) if named_start.is_some() => Ok((site, Vec2::ZERO)),
+            (_, Some(position)) => {
+                let point = map.frame.tile_under(position, centre).ok_or(PathError::NotFinite)?;
+                Ok((map.site_at(point), Vec2::ZERO))
+            }
+            (last_site, None) => last_site.map(|site| (site, Vec2::ZERO)).ok_or(PathError::NoStart),
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! One rectangle of tiles with its indices, kept in step through every edit.
+
+use bevy::math::IVec2;
+
+use super::{jumps::Jumps, landmarks::Landmarks, nodes::NodeId, space::Spot};
+use crate::grid::{Area, Change, Grid, MapId, Regions, Rules, Site, Tile};
+
+pub(crate) struct Board {
+    pub map: MapId,
+    pub grid: Grid,
+    pub regions: Regions,
+    pub(super) jumps: Option<Jumps>,
+    pub(super) landmarks: Option<Landmarks>,
+    /// The node id of index 0.
+    pub(super) base: NodeId,
+    /// The indices that links leave from, sorted.
+    pub(super) link_tiles: Vec<u32>,
+    /// The space's clock when this board last changed.
+    pub(super) changed_at: u64,
+}
+
+impl Board {
+    /// A board on which every tile is blocked.
+    pub fn new(map: MapId, area: Area, rules: Rules, with_landmarks: bool) -> Self {
+        let grid = Grid::new(area, rules);
+        Self {
+            map,
+            regions: Regions::new(&grid),
+            jumps: Jumps::suit(&rules).then(|| Jumps::new(&grid)),
+            landmarks: with_landmarks.then(|| Landmarks::new(&grid)),
+            grid,
+            base: 0,
+            link_tiles: Vec::new(),
+            changed_at: 0,
+        }
+    }
+
+    pub fn has_landmarks(&self) -> bool {
+        self.landmarks.is_some()
+    }
+
+    /// `number` is this board's place in its space.
+    #[inline]
+    pub(super) fn spot(&self, number: usize, point: IVec2) -> Spot {
+        let index = self.grid.index(point);
+        Spot { id: self.base + index, board: number, index, point }
+    }
+
+    #[inline]
+    pub(super) fn site(&self, id: NodeId) -> Site {
+        Site { map: self.map, point: self.grid.point(id - self.base) }
+    }
+
+    /// Replaces the tiles of `area`. The regions are left to be settled.
+    pub(super) fn write(&mut self, area: Area, tiles: &[Tile]) -> Option<Change> {
+        let change = self.grid.write(area, tiles)?;
+        if change.rewired {
+            self.regions.invalidate(&self.grid, area);
+        }
+        self.update_jumps(area);
+        if let Some(landmarks) = &mut self.landmarks {
+            landmarks.note(&self.grid, change);
+        }
+        Some(change)
+    }
+
+    pub(super) fn set_link_tiles(&mut self, tiles: Vec<u32>) {
+        let old = std::mem::replace(&mut self.link_tiles, tiles);
+        let lacks = |list: &[u32], index: &u32| list.binary_search(index).is_err();
+        let gone = old.iter().filter(|index| lacks(&self.link_tiles, index));
+        let changed: Vec<u32> =
+            gone.chain(self.link_tiles.iter().filter(|index| lacks(&old, index))).copied().collect();
+        for index in changed {
+            self.update_jumps(Area::point(self.grid.point(index)));
+        }
+    }
+
+    fn update_jumps(&mut self, area: Area) {
+        if let Some(jumps) = &mut self.jumps {
+            jumps.update(&self.grid, area, |index| self.link_tiles.binary_search(&index).is_ok());
+        }
+    }
+
+    pub(super) fn bytes(&self) -> usize {
+        self.grid.bytes()
+            + self.regions.bytes()
+            + self.jumps.as_ref().map_or(0, Jumps::bytes)
+            + self.landmarks.as_ref().map_or(0, Landmarks::bytes)
+    }
+}

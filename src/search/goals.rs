@@ -1,0 +1,99 @@
+//! Turns the goals of a question into the tiles on which its route may end.
+
+use super::{
+    Failure, Margin, Question, Space, Target, Work, overlay::Overlay, reach::Reach, space::Spot, work,
+};
+use crate::grid::{Area, Body, Site};
+
+/// A tile that ends the search.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct End {
+    pub spot: Spot,
+    /// The goal that it stands for.
+    pub goal: usize,
+}
+
+#[derive(Default)]
+pub(super) struct Goals {
+    /// In the order of their goals.
+    pub ends: Vec<End>,
+    /// No goal can be reached, and the ends are the tiles nearest to one.
+    pub falls_short: bool,
+    reach: Reach,
+}
+
+impl Goals {
+    /// Finds the ends that the regions say can be reached from `start`.
+    pub fn gather(
+        &mut self,
+        space: &Space,
+        question: &Question,
+        start: Spot,
+        overlay: &Overlay,
+        work: &mut Work,
+    ) -> Result<(), Failure> {
+        self.ends.clear();
+        self.falls_short = false;
+        for &Target { site, goal } in &question.goals {
+            for_each_place(space, question, site, |spot| {
+                // A unit that is on its goal is there, whatever was built over it.
+                let stays = spot == start && question.margin == Margin::Exact && !question.or_nearest;
+                if (stays || space.cost(spot) != 0) && overlay.allows_stop(spot.id) {
+                    self.ends.push(End { spot, goal });
+                }
+            });
+        }
+        *work -= work::OPEN * (self.ends.len() + space.links().len()) as Work;
+        let failure = if self.ends.is_empty() { Failure::GoalBlocked } else { Failure::Unreachable };
+        self.reach.flood(space, start);
+        self.ends.retain(|end| end.spot == start || self.reach.includes(space, end.spot));
+        if self.ends.is_empty() && question.or_nearest {
+            self.gather_nearest(space, question, work);
+        }
+        if self.ends.is_empty() { Err(failure) } else { Ok(()) }
+    }
+
+    fn gather_nearest(&mut self, space: &Space, question: &Question, work: &mut Work) {
+        self.falls_short = true;
+        let (mut best, mut kept) = (u64::MAX, u64::MAX);
+        for &Target { site, goal } in &question.goals {
+            for (number, board) in
+                space.boards().iter().enumerate().filter(|(_, board)| board.map == site.map)
+            {
+                let wanted = |region| self.reach.has(number, region);
+                let tiles_read = board.regions.scan_nearest(
+                    &board.grid,
+                    site.point,
+                    wanted,
+                    &mut best,
+                    |point, distance| {
+                        if distance < std::mem::replace(&mut kept, distance) {
+                            self.ends.clear();
+                        }
+                        self.ends.push(End { spot: board.spot(number, point), goal });
+                    },
+                );
+                *work -= work::SWEEP * Work::from(tiles_read);
+            }
+        }
+    }
+}
+
+/// Calls `each` with every place that is within the question's margin of `goal`.
+#[inline]
+fn for_each_place(space: &Space, question: &Question, goal: Site, mut each: impl FnMut(Spot)) {
+    if question.margin == Margin::Exact {
+        return space.spot(goal).into_iter().for_each(each);
+    }
+    let margin = question.margin.steps();
+    let wanted = u32::from(question.margin == Margin::NextTo)..=margin;
+    for (number, board) in space.boards().iter().enumerate().filter(|(_, board)| board.map == goal.map) {
+        let body = Body { topology: board.grid.rules.topology, size: question.size };
+        let places = body.places_over(Area::point(goal.point)).grown(margin as i32).overlap(board.grid.area);
+        for point in places.into_iter().flat_map(Area::points) {
+            if wanted.contains(&body.steps_to(goal.point - point)) {
+                each(board.spot(number, point));
+            }
+        }
+    }
+}

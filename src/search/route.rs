@@ -1,0 +1,91 @@
+//! Reads answers back from the nodes of a finished search.
+
+use super::{
+    Space, Waypoint,
+    nodes::{Arrival, NodeId, Nodes},
+    overlay::Overlay,
+};
+use crate::grid::{Dir, Site};
+
+/// How a tile is entered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Via {
+    Step(Dir),
+    Link(u64),
+}
+
+/// One link, or steps of one direction and one cost.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Segment {
+    pub via: Via,
+    pub steps: u32,
+    pub step_cost: u32,
+    pub end: Site,
+}
+
+/// A route that was found. It borrows the searcher's buffers.
+pub(crate) struct Route<'a> {
+    pub segments: &'a [Segment],
+    /// The steps of the smoothed route, if one was asked for.
+    pub waypoints: Option<&'a [Waypoint]>,
+    /// The goal that it reaches, or `None` if it settles for the nearest tile.
+    pub goal: Option<usize>,
+    pub is_cheapest: bool,
+    pub expanded: u32,
+}
+
+/// A tile within a range.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Reached {
+    pub site: Site,
+    pub cost: u32,
+    /// The position of the tile before it in the list, and the way from there.
+    pub from: Option<(u32, Via)>,
+    pub may_stop: bool,
+}
+
+/// How the best route enters `id`, and what the link costs if it is one.
+pub(super) fn via(space: &Space, parent: NodeId, id: NodeId, arrival: Arrival) -> Option<(Via, u32)> {
+    if arrival == Arrival::LINK {
+        let link = space.links_from(parent).filter(|link| link.to.id == id).min_by_key(|link| link.cost)?;
+        return Some((Via::Link(link.id), link.cost));
+    }
+    arrival.dir().map(|dir| (Via::Step(dir), 0))
+}
+
+/// Fills `segments` with the route to `end`.
+///
+/// Costs are read from the tiles, because a teaching variant can leave a node's own out of date.
+pub(super) fn trace_back(
+    space: &Space,
+    nodes: &Nodes,
+    overlay: &Overlay,
+    end: NodeId,
+    segments: &mut Vec<Segment>,
+) {
+    segments.clear();
+    let mut id = end;
+    loop {
+        let node = nodes.get(id);
+        let Some((via, link_cost)) = via(space, node.parent, id, node.arrival()) else { break };
+        let board = &space.boards()[space.board_of(id)];
+        let (steps, step_cost) = match via {
+            Via::Link(_) => (1, link_cost),
+            Via::Step(dir) => {
+                let stride = board.grid.neighbour(id, dir).abs_diff(id);
+                let tile_cost = overlay.cost(id, board.grid.cost(id - board.base));
+                (id.abs_diff(node.parent) / stride, board.grid.rules.step(dir) * u32::from(tile_cost))
+            }
+        };
+        match segments.last_mut() {
+            Some(later)
+                if matches!(via, Via::Step(_)) && (later.via, later.step_cost) == (via, step_cost) =>
+            {
+                later.steps += steps
+            }
+            _ => segments.push(Segment { via, steps, step_cost, end: board.site(id) }),
+        }
+        id = node.parent;
+    }
+    segments.reverse();
+}

@@ -1,0 +1,293 @@
+//! Runs the search loop for one question after another, on memory that it keeps.
+
+use super::{
+    Failure, Question, Reached, Route, Segment, Space, Work,
+    aim::{Aim, Estimator, Halts, Sharpest},
+    best_first::{Frontier, OpenList, Progress, Tally},
+    buckets::Buckets,
+    goals::Goals,
+    nodes::{Arrival, Node, NodeId, Nodes, UNREACHED},
+    overlay::Overlay,
+    route,
+    smooth::Smoother,
+    space::Spot,
+    textbook::Heap,
+    trace::Recorder,
+    walk::Walk,
+    work,
+};
+use crate::{Search, Textbook};
+
+/// What the nodes of a searcher are being used for.
+#[derive(Clone, Copy, Debug, Default)]
+enum Stage {
+    #[default]
+    Unstarted,
+    Aiming,
+    /// The regions promised an end that the query's own limits put out of reach. All that can be
+    /// reached is flooded for the nearest tile, which is kept with its squared distance.
+    Settling(Option<(u64, NodeId)>),
+}
+
+#[derive(Default)]
+pub(crate) struct Searcher {
+    stage: Stage,
+    buckets: Buckets,
+    heap: Heap,
+    state: State,
+    goals: Goals,
+    segments: Vec<Segment>,
+    smoother: Smoother,
+    closed: Vec<NodeId>,
+}
+
+/// What the loop works on, apart from its open list.
+#[derive(Default)]
+struct State {
+    nodes: Nodes,
+    tally: Tally,
+    aim: Aim,
+    halts: Halts,
+    overlay: Overlay,
+}
+
+impl State {
+    /// Runs the loop, after opening `start` if there is one.
+    #[inline]
+    fn run<R: Recorder>(
+        &mut self,
+        (space, start): (&Space, Option<Spot>),
+        (open, estimator, jumps): (&mut impl OpenList, impl Estimator, bool),
+        goal_test: impl FnMut(&Overlay, NodeId, Node) -> bool,
+        recorder: &mut R,
+        work: &mut Work,
+    ) -> Progress {
+        let Self { nodes, aim, overlay, halts, .. } = self;
+        let mut goal_test = goal_test;
+        let mut frontier = Frontier::new(nodes, open, recorder, self.tally, *work);
+        if let Some(start) = start {
+            frontier
+                .offer(start.id, start.id, Arrival::START, 0, || aim.estimate_at(space, start, estimator));
+        }
+        let goal_test = |id, node| goal_test(overlay, id, node);
+        let progress = frontier.run(&mut Walk {
+            space,
+            aim,
+            overlay,
+            halts: jumps.then_some(halts),
+            estimator,
+            goal_test,
+        });
+        (self.tally, *work) = (frontier.tally, frontier.work);
+        progress
+    }
+}
+
+impl Searcher {
+    /// Drops the question under way, so that [`Self::answer`] takes a new one.
+    pub fn abandon(&mut self) {
+        self.stage = Stage::Unstarted;
+    }
+
+    /// Works on `question` until it is answered, or returns `None` when `work` runs out. In that
+    /// case it goes on at the next call, for which the question and the space must be unchanged.
+    pub fn answer(
+        &mut self,
+        space: &Space,
+        question: &Question,
+        recorder: &mut impl Recorder,
+        work: &mut Work,
+    ) -> Option<Result<Route<'_>, Failure>> {
+        let end = self.find_end(space, question, recorder, work)?;
+        self.stage = Stage::Unstarted;
+        Some(end.map(|end| self.read_route(space, question, end, work)))
+    }
+
+    pub fn answer_at_once(&mut self, space: &Space, question: &Question) -> Result<Route<'_>, Failure> {
+        self.answer(space, question, &mut (), &mut { work::UNLIMITED }).unwrap_or(Err(Failure::TooCostly))
+    }
+
+    /// Whether `question` has an answer. The regions know, unless it has limits of its own.
+    pub fn has_answer(&mut self, space: &Space, question: &Question) -> bool {
+        let mut work = work::UNLIMITED;
+        if question.marks.is_empty() && question.max_cost.is_none() {
+            self.prepare(space, question).is_some_and(|start| {
+                self.goals.gather(space, question, start, &self.state.overlay, &mut work).is_ok()
+            })
+        } else {
+            self.answer_at_once(space, question).is_ok()
+        }
+    }
+
+    /// Every tile within the question's cost, cheapest first. Its goals are not read.
+    pub fn range(&mut self, space: &Space, question: &Question) -> Vec<Reached> {
+        let Some(start) = self.prepare(space, question) else { return Vec::new() };
+        self.state.nodes.reset(space.node_count());
+        self.buckets.restart(0);
+        self.closed.clear();
+        let collect = |_: &Overlay, id, _| {
+            self.closed.push(id);
+            false
+        };
+        self.state.run((space, Some(start)), (&mut self.buckets, (), false), collect, &mut (), &mut {
+            work::UNLIMITED
+        });
+        let State { nodes, overlay, .. } = &mut self.state;
+        let reached = |(position, &id): (usize, &NodeId)| {
+            let node = nodes.get(id);
+            // A parent is closed before its children, so it already holds its position.
+            let from = route::via(space, node.parent, id, node.arrival())
+                .map(|(via, _)| (nodes.get(node.parent).parent, via));
+            nodes.set_parent(id, position as u32);
+            Reached {
+                site: space.boards()[space.board_of(id)].site(id),
+                cost: node.cost,
+                from,
+                may_stop: overlay.allows_stop(id),
+            }
+        };
+        self.closed.iter().enumerate().map(reached).collect()
+    }
+
+    /// The nodes that the question under way, or the last one, has expanded.
+    pub fn expanded(&self) -> u32 {
+        self.state.tally.expanded
+    }
+
+    /// The number of nodes that it has memory for.
+    pub fn capacity(&self) -> usize {
+        self.state.nodes.capacity()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.state.nodes.bytes()
+    }
+
+    fn prepare(&mut self, space: &Space, question: &Question) -> Option<Spot> {
+        let limit = question.max_cost.unwrap_or(u64::MAX).min(u64::from(UNREACHED - 1)) as u32;
+        self.state.tally = Tally { limit, ..Tally::default() };
+        self.state.halts.clear();
+        self.state.overlay.lay(space, question, &mut self.state.halts);
+        space.spot(question.start)
+    }
+
+    /// Returns the start, which is yet to be opened.
+    fn begin(&mut self, space: &Space, question: &Question, work: &mut Work) -> Result<Spot, Failure> {
+        let start = self.prepare(space, question).ok_or(Failure::Unreachable)?;
+        let State { nodes, aim, halts, overlay, .. } = &mut self.state;
+        *work -= work::OPEN * question.marks.len() as Work;
+        self.goals.gather(space, question, start, overlay, work)?;
+        // The regions know nothing of where this query may not stop.
+        self.goals.ends.retain(|end| overlay.allows_stop(end.spot.id));
+        nodes.reset(space.node_count());
+        for end in &self.goals.ends {
+            nodes.mark_goal(end.spot.id);
+        }
+        aim.take(space, &self.goals.ends, question.search == Search::Fast, halts, work);
+        match question.search {
+            Search::Textbook(textbook) => {
+                // Links can make even an admissible estimate close a node too early.
+                let reopen = textbook.reopen || is_exact(space, question);
+                self.heap.restart(Textbook { reopen, ..textbook });
+            }
+            _ => self.buckets.restart(aim.estimate_at(space, start, Sharpest)),
+        }
+        self.stage = Stage::Aiming;
+        Ok(start)
+    }
+
+    fn find_end(
+        &mut self,
+        space: &Space,
+        question: &Question,
+        recorder: &mut impl Recorder,
+        work: &mut Work,
+    ) -> Option<Result<NodeId, Failure>> {
+        let mut start = None;
+        if let Stage::Unstarted = self.stage {
+            match self.begin(space, question, work) {
+                Ok(spot) => start = Some(spot),
+                Err(failure) => return Some(Err(failure)),
+            }
+        }
+        if let Stage::Aiming = self.stage {
+            let is_goal = |_: &Overlay, _, node: Node| node.is_goal();
+            let progress = match question.search {
+                Search::Textbook(textbook) => {
+                    self.state.run((space, start), (&mut self.heap, textbook, false), is_goal, recorder, work)
+                }
+                search => self.state.run(
+                    (space, start),
+                    (&mut self.buckets, Sharpest, search == Search::Fast),
+                    is_goal,
+                    recorder,
+                    work,
+                ),
+            };
+            match progress {
+                Progress::Paused => return None,
+                Progress::Found(end) => return Some(Ok(end)),
+                Progress::Exhausted if !question.or_nearest => return Some(Err(self.failure())),
+                Progress::Exhausted => {
+                    self.state.nodes.reset(space.node_count());
+                    self.buckets.restart(0);
+                    (self.stage, self.goals.falls_short) = (Stage::Settling(None), true);
+                    start = space.spot(question.start);
+                }
+            }
+        }
+        let Stage::Settling(nearest) = &mut self.stage else { return None };
+        // Nodes close cheapest first, so the first of equally near ones is the cheapest.
+        let keep_nearest = |overlay: &Overlay, id: NodeId, _| {
+            let board = &space.boards()[space.board_of(id)];
+            let site = board.site(id);
+            let goals = question.goals.iter().map(|target| target.site).filter(|goal| goal.map == site.map);
+            let distance =
+                goals.map(|goal| board.grid.rules.topology.length_squared(goal.point - site.point)).min();
+            if let Some(distance) =
+                distance.filter(|_| board.grid.is_open(id - board.base) && overlay.allows_stop(id))
+                && nearest.is_none_or(|(least, _)| distance < least)
+            {
+                *nearest = Some((distance, id));
+            }
+            false
+        };
+        let progress =
+            self.state.run((space, start), (&mut self.buckets, (), false), keep_nearest, recorder, work);
+        let nearest = nearest.map(|(_, id)| id);
+        (progress != Progress::Paused).then(|| nearest.ok_or(self.failure()))
+    }
+
+    fn failure(&self) -> Failure {
+        if self.state.tally.hit_limit { Failure::TooCostly } else { Failure::Unreachable }
+    }
+
+    fn read_route(&mut self, space: &Space, question: &Question, end: NodeId, work: &mut Work) -> Route<'_> {
+        route::trace_back(space, &self.state.nodes, &self.state.overlay, end, &mut self.segments);
+        let reached =
+            self.goals.ends.iter().find(|candidate| candidate.spot.id == end && !self.goals.falls_short);
+        Route {
+            waypoints: question.smoothing.map(|radius| {
+                self.smoother.smooth(
+                    space,
+                    &self.state.overlay,
+                    question,
+                    &self.segments,
+                    radius.into(),
+                    work,
+                )
+            }),
+            segments: &self.segments,
+            goal: reached.map(|end| end.goal),
+            is_cheapest: is_exact(space, question),
+            expanded: self.state.tally.expanded,
+        }
+    }
+}
+
+fn is_exact(space: &Space, question: &Question) -> bool {
+    let Search::Textbook(textbook) = question.search else { return true };
+    let mut may_be_entered =
+        space.boards().iter().filter(|board| board.map == question.start.map || !space.links().is_empty());
+    may_be_entered.all(|board| textbook.is_exact(&board.grid.rules))
+}

@@ -1,0 +1,26 @@
+//! The price list of the frame budget.
+//!
+//! Work is counted, never timed, so that every machine does the same work on the same tick. The
+//! prices are set so that one unit takes about a nanosecond on a desktop processor.
+
+/// An amount of work. What is left of a share goes below zero when a step overdraws it.
+pub(crate) type Work = i64;
+
+/// More than any search can use.
+pub(crate) const UNLIMITED: Work = Work::MAX / 2;
+/// Taking a node off the open list and looking at its neighbours.
+pub(crate) const EXPAND: Work = 20;
+/// Estimating a node and putting it on the open list.
+pub(crate) const OPEN: Work = 14;
+/// Starting the jumps from one node.
+pub(crate) const JUMP: Work = 30;
+/// One tile of a diagonal jump.
+pub(crate) const SCAN: Work = 3;
+/// Passing one tile's landmark distances on to its neighbours.
+pub(crate) const SPREAD: Work = 30;
+/// Looking at one tile in a pass over many.
+pub(crate) const SWEEP: Work = 5;
+/// One tile of a straight line that is tested for clearance.
+pub(crate) const SIGHT: Work = 30;
+/// Reading an order and delivering its answer.
+pub(crate) const ORDER: Work = 1500;
