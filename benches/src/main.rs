@@ -1,2 +1,55 @@
-//! x
-fn main() {}
+//! Checks and times bevy_tilepath beside its peers, through its public API and on real tile entities.
+
+mod compare;
+mod engines;
+mod map;
+mod solve;
+mod timing;
+mod world;
+
+use std::{error::Error, path::PathBuf, process::ExitCode};
+
+use clap::{Parser, Subcommand};
+
+use crate::map::{Map, Rules};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+/// Checks and times bevy_tilepath. Maps are Moving AI files, in which a digit is a tile's cost.
+#[derive(Parser)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Answers `path`, `nearest`, `range`, `set` and `wait` lines from standard input.
+    Solve {
+        map: PathBuf,
+        #[command(flatten)]
+        rules: Rules,
+    },
+    /// Times 200 of a scenario's queries on each engine, and prints CSV.
+    Compare {
+        map: PathBuf,
+        scenario: PathBuf,
+        #[command(flatten)]
+        rules: Rules,
+    },
+    /// Checks every query of every scenario in a folder against its published length.
+    Verify { folder: PathBuf },
+}
+
+fn main() -> ExitCode {
+    let result = match Arguments::parse().command {
+        Command::Solve { map, rules } => Map::read(&map, rules).and_then(|map| solve::solve(&map)),
+        Command::Compare { map, scenario, rules } => {
+            Map::read(&map, rules).and_then(|map| compare::print(&map, &scenario))
+        }
+        Command::Verify { folder } => solve::verify(&folder),
+    };
+    result
+        .inspect_err(|error| eprintln!("benches: {error}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}

@@ -62,16 +62,14 @@ impl Line {
         })
     }
 
-    /// Whether a body of `radius`, at most half a tile, moves along the line and stays off every
-    /// obstacle. Also returns the number of tiles crossed in finding out.
-    pub fn is_clear(self, radius: f64, is_obstacle: impl Fn(IVec2) -> bool) -> (bool, u32) {
-        let mut crossed = 0;
-        let clear = self.crossings().all(|Crossing { tile, .. }| {
-            crossed += 1;
+    /// The first obstacle that a body of `radius`, at most half a tile, touches along the line.
+    pub fn first_hit(self, radius: f64, is_obstacle: impl Fn(IVec2) -> bool) -> Option<IVec2> {
+        self.crossings().find_map(|Crossing { tile, .. }| {
             let mut near = self.topology.surroundings().into_iter().map(|dir| tile + dir.offset());
-            !is_obstacle(tile) && !near.any(|other| is_obstacle(other) && self.hits(other, radius))
-        });
-        (clear, crossed)
+            is_obstacle(tile)
+                .then_some(tile)
+                .or_else(|| near.find(|&other| is_obstacle(other) && self.hits(other, radius)))
+        })
     }
 
     /// Clips the line against each edge of the tile, pushed out by `radius`.

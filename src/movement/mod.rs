@@ -159,6 +159,9 @@ impl Walker<'_> {
 
     fn walk(&mut self, seconds: f32, commands: &mut Commands) {
         let mut tiles_left = (self.follow.speed * seconds).max(0.0);
+        if tiles_left == 0.0 {
+            return;
+        }
         while let Some(target) = self.stride.target().or_else(|| self.set_off(commands)) {
             let Some((there, distance)) =
                 self.way_to(&target).filter(|&(_, distance)| distance <= Stride::MAX_LENGTH)

@@ -180,14 +180,21 @@ impl<'a> Standpoint<'a> {
     /// Whether the straight line to the centre of another tile crosses no blocked tile and no closed
     /// edge. The two tiles themselves may be blocked. Corners count as they do for a step.
     pub fn can_see(self, tile: impl Into<Place>) -> bool {
-        self.locate().is_ok_and(|(view, from)| {
-            let to = self.pathfinder.resolver().site(tile.into(), Some(from.map.entity()));
-            let ends = to.ok().and_then(|to| view.space.spot(from).zip(view.space.spot(to)));
-            ends.is_some_and(|(from, to)| {
-                from.board == to.board
-                    && view.space.boards()[from.board].grid.is_in_sight(from.point, to.point)
-            })
-        })
+        let sees = || {
+            let (view, from) = self.locate().ok()?;
+            let to = self.pathfinder.resolver().site(tile.into(), Some(from.map.entity())).ok()?;
+            let (map, grid) =
+                (self.pathfinder.maps.get(from.map.entity())?, &view.space.board_at(from)?.grid);
+            let is_on_board =
+                |point| grid.cost_at(point) != 0 || grid.area.contains(point) && map.covers(point);
+            Some(
+                from.map == to.map
+                    && is_on_board(from.point)
+                    && is_on_board(to.point)
+                    && grid.is_in_sight(from.point, to.point),
+            )
+        };
+        sees().unwrap_or(false)
     }
 
     /// What entering this tile costs, from 1 to 255, or `None` if it is blocked or off the map.

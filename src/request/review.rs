@@ -161,7 +161,7 @@ fn harm_to_stretch(
                 .all(|end| end.offset.as_dvec2().perp_dot(DVec2::from(dir.offset())).abs() < 1e-4)
         });
         let is_blocked = |tile: IVec2| tile != from.point && grid.cost_at(tile) == 0;
-        let is_clear = is_plain || line.is_clear(f64::from(radius?) - 1e-4, is_blocked).0;
+        let is_clear = is_plain || line.first_hit(f64::from(radius?) - 1e-4, is_blocked).is_none();
         // What a smoothed step cost is not kept, so a change of cost at its end is taken for a rise.
         return (is_legal && is_clear).then(|| dearer_if(grid.cost_at(to.point) > grid.cost_at(from.point)));
     }

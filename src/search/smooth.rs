@@ -12,6 +12,8 @@ use crate::grid::{Dir, Line, Site, Topology, outline};
 const PASSES: usize = 3;
 /// How many earlier points, and their own predecessors, each point tries to join.
 const LOOK_BACK: usize = 10;
+/// How many obstacles in a row a leg tries to get round.
+const DETOURS: usize = 3;
 /// Corners are rounded this much wider than the body, so that rounding errors never touch them.
 const SLACK: f64 = 1.0 / 512.0;
 
@@ -26,13 +28,10 @@ pub(crate) struct Waypoint {
     pub link: Option<u64>,
 }
 
+/// A point that the route might pass, with the shortest known way there.
 #[derive(Clone, Copy)]
 struct Candidate {
     position: DVec2,
-    /// How far along the route it lies, which is the order in which candidates may be visited.
-    along: f64,
-    /// A turning point of the route, which is known to join the one before it.
-    is_turn: bool,
     length: f64,
     previous: usize,
 }
@@ -66,6 +65,22 @@ impl Ground<'_> {
             cost == 0 || !grid.fence(index).edges().is_empty() || (avoided && !self.ends.contains(&tile))
         })
     }
+
+    /// Where a body rounds those corners of an obstacle that no other obstacle shares.
+    fn outer_corners(self, tile: IVec2) -> impl Iterator<Item = DVec2> {
+        let topology = self.topology();
+        let is_outer = move |corner: DVec2| {
+            let shares = |offset: &IVec2| topology.length(offset.as_dvec2() - corner) < 0.75;
+            !topology
+                .surroundings()
+                .into_iter()
+                .map(Dir::offset)
+                .filter(shares)
+                .any(|offset| self.is_obstacle(tile + offset))
+        };
+        let corners = outline(topology, 0.0).zip(outline(topology, self.radius + SLACK));
+        corners.filter(move |&(corner, _)| is_outer(corner)).map(move |(_, wide)| tile.as_dvec2() + wide)
+    }
 }
 
 #[derive(Default)]
@@ -73,6 +88,8 @@ pub(super) struct Smoother {
     waypoints: Vec<Waypoint>,
     turns: Vec<DVec2>,
     candidates: Vec<Candidate>,
+    /// The corners beside one leg, each after how far along the leg it lies.
+    corners: Vec<(f64, DVec2)>,
     options: Vec<(f64, usize)>,
 }
 
@@ -128,82 +145,39 @@ impl Smoother {
         &self.waypoints
     }
 
-    /// Lists the turning points, and the outer corners of the obstacles beside the lines between.
-    fn gather_candidates(&mut self, ground: Ground) {
-        let topology = ground.topology();
-        let candidate = |position, along, is_turn| Candidate {
-            position,
-            along,
-            is_turn,
-            length: f64::INFINITY,
-            previous: 0,
-        };
-        self.candidates.clear();
-        self.candidates.push(candidate(self.turns[0], 0.0, true));
-        for (number, ends) in self.turns.windows(2).enumerate() {
-            let (first, run) = (self.candidates.len(), ends[1] - ends[0]);
-            for crossing in ground.line(ends[0], ends[1]).crossings() {
-                let around = topology.surroundings().into_iter().map(|dir| crossing.tile + dir.offset());
-                for tile in around.filter(|&tile| ground.is_obstacle(tile)) {
-                    for (corner, wide) in outline(topology, 0.0).zip(outline(topology, ground.radius + SLACK))
-                    {
-                        let shares = |dir: &Dir| topology.length(dir.offset().as_dvec2() - corner) < 0.75;
-                        let mut sharing = topology.surroundings().into_iter().filter(shares);
-                        let position = tile.as_dvec2() + wide;
-                        let recent = &self.candidates[first.max(self.candidates.len().saturating_sub(32))..];
-                        if !sharing.any(|dir| ground.is_obstacle(tile + dir.offset()))
-                            && !recent.iter().any(|known| known.position == position)
-                            && !ends.contains(&position)
-                        {
-                            let fraction = topology.dot(position - ends[0], run) / topology.dot(run, run);
-                            self.candidates.push(candidate(
-                                position,
-                                number as f64 + fraction.clamp(0.0, 1.0),
-                                false,
-                            ));
-                        }
-                    }
-                }
-            }
-            self.candidates[first..].sort_by(|a, b| a.along.total_cmp(&b.along));
-            self.candidates.push(candidate(ends[1], number as f64 + 1.0, true));
-        }
-    }
-
     /// Replaces the turning points by the shortest chain of candidates. Tells whether that gained.
     fn pull_taut(&mut self, ground: Ground, work: &mut Work) -> bool {
-        let old_length: f64 = self.turns.windows(2).map(|ends| ground.line(ends[0], ends[1]).length()).sum();
-        *work -= (old_length * work::SIGHT as f64) as Work;
-        self.gather_candidates(ground);
-        self.candidates[0].length = 0.0;
-        let mut last_turn = 0;
-        for current in 1..self.candidates.len() {
-            let Candidate { position, is_turn, .. } = self.candidates[current];
-            let recent = (current.saturating_sub(LOOK_BACK)..current).chain([last_turn]);
-            let earlier = recent.flat_map(|other| [other, self.candidates[other].previous]);
-            self.options.clear();
-            self.options.extend(earlier.map(|other| {
-                let from = self.candidates[other];
-                (from.length + ground.line(from.position, position).length(), other)
-            }));
-            self.options.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-            self.options.dedup();
-            let joins = |&&(length, other): &&(f64, usize)| {
-                (is_turn && other == last_turn)
-                    || length.is_finite() && {
-                        let line = ground.line(self.candidates[other].position, position);
-                        let (clear, crossed) = line.is_clear(ground.radius, |tile| ground.is_obstacle(tile));
-                        *work -= work::SIGHT * Work::from(crossed);
-                        clear
+        self.candidates.clear();
+        self.candidates.push(Candidate { position: self.turns[0], length: 0.0, previous: 0 });
+        let (mut last_turn, mut old_length) = (0, 0.0);
+        for leg in 1..self.turns.len() {
+            let line = ground.line(self.turns[leg - 1], self.turns[leg]);
+            old_length += line.length();
+            self.gather_corners(ground, line);
+            for corner in 0..self.corners.len() {
+                let (candidate, _) = self.join(ground, self.corners[corner].1, last_turn, false, work);
+                self.candidates.extend(candidate);
+            }
+            let (mut turn, mut obstacle) = self.join(ground, line.to, last_turn, true, work);
+            // What is in the way of a longer shortcut need not be beside the route.
+            for _ in 0..DETOURS {
+                let Some(tile) = obstacle else { break };
+                let known = self.candidates.len();
+                for corner in ground.outer_corners(tile) {
+                    if !self.candidates.iter().rev().take(LOOK_BACK).any(|other| other.position == corner) {
+                        let (candidate, _) = self.join(ground, corner, last_turn, false, work);
+                        self.candidates.extend(candidate);
                     }
-            };
-            if let Some(&(length, previous)) = self.options.iter().find(joins) {
-                self.candidates[current] = Candidate { length, previous, ..self.candidates[current] };
+                }
+                if self.candidates.len() == known {
+                    break;
+                }
+                (turn, obstacle) = self.join(ground, line.to, last_turn, true, work);
             }
-            if is_turn {
-                last_turn = current;
-            }
+            last_turn = self.candidates.len();
+            self.candidates.extend(turn);
         }
+        *work -= (old_length * work::SIGHT as f64) as Work;
         self.turns.clear();
         let chain =
             std::iter::successors(Some(last_turn), |&at| (at != 0).then(|| self.candidates[at].previous));
@@ -213,16 +187,72 @@ impl Smoother {
         self.candidates[last_turn].length < old_length - SLACK
     }
 
+    fn gather_corners(&mut self, ground: Ground, leg: Line) {
+        let topology = ground.topology();
+        let around = |tile: IVec2| topology.surroundings().into_iter().map(move |dir| tile + dir.offset());
+        let obstacles = leg
+            .crossings()
+            .flat_map(|crossing| around(crossing.tile))
+            .filter(|&tile| ground.is_obstacle(tile));
+        let corners = obstacles
+            .flat_map(|tile| ground.outer_corners(tile))
+            .filter(|&corner| corner != leg.from && corner != leg.to);
+        self.corners.clear();
+        self.corners
+            .extend(corners.map(|corner| (topology.dot(corner - leg.from, leg.to - leg.from), corner)));
+        self.corners.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.x.total_cmp(&b.1.x)));
+        self.corners.dedup();
+    }
+
+    /// The shortest way to `position` from a recent candidate, and what blocked the last shorter one.
+    /// The end of a leg is known to join `last_turn`, its beginning.
+    fn join(
+        &mut self,
+        ground: Ground,
+        position: DVec2,
+        last_turn: usize,
+        ends_leg: bool,
+        work: &mut Work,
+    ) -> (Option<Candidate>, Option<IVec2>) {
+        let candidates = &self.candidates;
+        let recent = (candidates.len().saturating_sub(LOOK_BACK)..candidates.len()).chain([last_turn]);
+        let line_from = |other: usize| ground.line(candidates[other].position, position);
+        self.options.clear();
+        self.options.extend(
+            recent
+                .flat_map(|other| [other, candidates[other].previous])
+                .map(|other| (candidates[other].length + line_from(other).length(), other)),
+        );
+        self.options.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        self.options.dedup();
+        let mut obstacle = None;
+        for &(length, previous) in &self.options {
+            if !(ends_leg && previous == last_turn) {
+                let line = line_from(previous);
+                let hit = line.first_hit(ground.radius, |tile| ground.is_obstacle(tile));
+                let end = hit.map_or(line.to, |tile| tile.as_dvec2());
+                *work -= (ground.line(line.from, end).length() * work::SIGHT as f64) as Work;
+                if hit.is_some() {
+                    obstacle = hit;
+                    continue;
+                }
+            }
+            return (Some(Candidate { position, length, previous }), obstacle);
+        }
+        (None, obstacle)
+    }
+
     /// Adds a waypoint for each turn and each tile crossed, and shares `cost` out by distance.
     fn emit(&mut self, ground: Ground, from: Site, cost: u32) {
         let lines = || self.turns.windows(2).map(|ends| ground.line(ends[0], ends[1]));
         let total_length: f64 = lines().map(Line::length).sum();
-        let (mut walked, mut charged) = (0.0, 0);
+        let (mut walked, mut charged, mut last_tile) = (0.0, 0, from.point);
         for line in lines() {
-            let mut crossings = line.crossings().enumerate().peekable();
-            while let Some((number, crossing)) = crossings.next() {
+            let mut crossings = line.crossings().peekable();
+            while let Some(crossing) = crossings.next() {
                 let is_last = crossings.peek().is_none();
-                if number == 0 && !is_last {
+                // A turn can lie on an edge, and then the next line may begin in the other tile.
+                if std::mem::replace(&mut last_tile, crossing.tile) == crossing.tile && !is_last {
                     continue;
                 }
                 let fraction = if is_last { 1.0 } else { crossing.span.0.midpoint(crossing.span.1) };

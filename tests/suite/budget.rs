@@ -1,0 +1,76 @@
+//! How the frame budget is shared.
+
+use bevy::prelude::*;
+use bevy_tilepath::prelude::*;
+
+use crate::{
+    game::{Game, Heard, History, at, picture, serpentine},
+    living_map::long_order,
+};
+
+#[test]
+fn a_lone_request_on_a_large_map_is_answered_in_its_own_frame_before_any_index() {
+    let mut random = fastrand::Rng::with_seed(2);
+    let rooms =
+        picture(
+            512,
+            512,
+            |x, y| if (x % 16 == 15 || y % 16 == 15) && random.u8(..5) > 0 { '@' } else { '.' },
+        );
+    let mut game = Game::empty();
+    game.tilemap(&rooms, default(), NavMap::default());
+    let unit = game.spawn(PathRequest::to(at(500, 500)).starting_at(at(1, 1)));
+    game.update();
+    assert!(matches!(game.heard(unit)[..], [Heard::Found(_)]));
+    assert!(!game.ask(|pathfinder| pathfinder.indices_ready()));
+}
+
+#[test]
+fn a_search_that_is_sliced_finds_the_route_that_it_finds_at_once() {
+    let mut game = Game::new(&serpentine(64));
+    let at_once = game.order(long_order(), ()).unwrap();
+    game.set_budget(0);
+    let unit = game.spawn(long_order());
+    assert!(game.run_until(|game| game.get::<Path>(unit).is_some()) > 20);
+    assert_eq!(game.get::<Path>(unit), Some(&at_once));
+}
+
+#[test]
+fn long_searches_do_not_starve_short_ones_and_all_end() {
+    let mut game = Game::new(&serpentine(64));
+    game.set_budget(30);
+    let short_order = || PathRequest::to(at(5, 0)).starting_at(at(0, 0));
+    let first: Vec<Entity> = (0..8).map(|_| game.spawn(long_order())).collect();
+    let between = game.spawn(short_order());
+    let second: Vec<Entity> = (0..100).map(|_| game.spawn(long_order())).collect();
+    game.run(2);
+    let late = game.spawn(short_order());
+    game.run(2);
+    assert_eq!((game.heard(between), game.heard(late)), (vec![Heard::Found(50)], vec![Heard::Found(50)]));
+    game.run_until(|game| first.iter().chain(&second).all(|&unit| game.status(unit) == PathStatus::Walking));
+}
+
+#[test]
+fn a_burst_is_spread_over_frames_and_each_order_answered_once() {
+    let mut game = Game::new(&serpentine(32));
+    let units: Vec<Entity> = (0..5000)
+        .map(|number| game.spawn(PathRequest::to(at(number % 32, 30)).starting_at(at(0, 0))))
+        .collect();
+    let frames = game.run_until(|game| game.world().resource::<History>().events.len() >= units.len());
+    game.run(3);
+    assert!(frames > 3);
+    let mut answered: Vec<Entity> =
+        game.world().resource::<History>().events.iter().map(|event| event.0).collect();
+    answered.sort_by_key(|unit| unit.index_u32());
+    assert_eq!(answered, units);
+}
+
+#[test]
+fn indices_get_built_while_orders_use_up_the_budget() {
+    let mut game = Game::new(&serpentine(64));
+    game.set_budget(100);
+    game.run_until(|game| {
+        (0..3).for_each(|_| _ = game.spawn(long_order()));
+        game.ask(|pathfinder| pathfinder.indices_ready())
+    });
+}

@@ -1,0 +1,92 @@
+//! Stairs and teleporters.
+
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+use bevy_tilepath::prelude::*;
+
+use crate::game::{Game, Heard, at, open};
+
+#[test]
+fn a_link_that_costs_more_than_walking_is_not_taken() {
+    let mut game = Game::new("...");
+    game.spawn(Link::two_way(at(0, 0), at(2, 0), 30));
+    assert_eq!(game.cost(at(0, 0), at(2, 0)), Ok(20));
+}
+
+#[test]
+fn a_link_behind_the_unit_is_found_and_marked_in_the_path() {
+    let mut game = Game::new(&open(100, 1));
+    let link = game.spawn(Link::two_way(at(0, 0), at(99, 0), 10));
+    game.build_indices();
+    let path = game.route(at(2, 0), at(97, 0)).unwrap();
+    let steps: Vec<_> = path.steps().map(|step| (step.cell.x, step.cost, step.link)).collect();
+    assert_eq!(
+        steps,
+        [(2, 0, None), (1, 10, None), (0, 20, None), (99, 30, Some(link)), (98, 40, None), (97, 50, None)]
+    );
+    assert_eq!(game.cost(at(97, 0), at(2, 0)), Ok(50));
+    game.entity(link).insert(Link::one_way(at(0, 0), at(99, 0), 10));
+    assert_eq!((game.cost(at(2, 0), at(97, 0)), game.cost(at(97, 0), at(2, 0))), (Ok(50), Ok(950)));
+}
+
+#[test]
+fn units_under_way_take_a_link_that_opens_and_leave_one_that_closes() {
+    let mut game = Game::new(&open(100, 1));
+    let unit = game.walker(at(5, 0), 1.0);
+    game.send(unit, at(97, 0));
+    game.run(2);
+    let link = game.spawn(Link::one_way(at(0, 0), at(99, 0), 10));
+    game.update();
+    game.entity(link).get_mut::<Link>().unwrap().enabled = false;
+    game.update();
+    assert_eq!(game.heard(unit), [Heard::Found(920), Heard::Found(90), Heard::Found(910)]);
+}
+
+#[test]
+fn a_unit_waits_at_the_stairs_and_goes_on_on_a_map_of_another_type() {
+    let mut game = Game::new("....");
+    let hexes = TilemapType::Hexagon(HexCoordSystem::RowOdd);
+    let (below, above) = (
+        game.map,
+        game.tilemap(&open(4, 4), hexes, (NavMap::default(), Transform::from_xyz(500.0, 0.0, 0.0))),
+    );
+    game.spawn(Link::two_way((below, at(3, 0)), (above, at(0, 3)), 25));
+    game.update();
+    let unit = game.walker((below, at(0, 0)), 10.0);
+    game.entity(unit).insert((OnMap(below), PathRequest::to((above, at(3, 3))))).observe(
+        |entered: On<LinkEntered>, mut units: Query<&mut FollowPath>| {
+            units.get_mut(entered.entity).unwrap().paused = true;
+        },
+    );
+    game.run(100);
+    assert_eq!(game.position(unit), game.centre((below, at(3, 0))));
+    game.entity(unit).get_mut::<FollowPath>().unwrap().paused = false;
+    game.walk(unit);
+    assert_eq!(game.heard(unit), [Heard::Found(85), Heard::Arrived(Cell::new(3, 3))]);
+    assert_eq!(game.position(unit), game.centre((above, at(3, 3))));
+    assert_eq!(game.get::<OnMap>(unit), Some(&OnMap(above)));
+}
+
+#[test]
+fn a_goal_stays_on_its_map_when_the_route_crosses_another() {
+    let mut game = Game::new("..@..");
+    let (below, above) = (
+        game.map,
+        game.tilemap(
+            "...../.....",
+            TilemapType::Square,
+            (NavMap::default(), Transform::from_xyz(0.0, 99.0, 0.0)),
+        ),
+    );
+    for x in [0, 4] {
+        game.spawn(Link::two_way((below, at(x, 0)), (above, at(x, 0)), 10));
+    }
+    game.update();
+    let unit = game.walker((below, at(1, 0)), 10.0);
+    game.entity(unit).insert((OnMap(below), PathRequest::to(at(3, 0))));
+    game.run_until(|game| game.get::<OnMap>(unit) == Some(&OnMap(above)));
+    let tile = game.tile(above, at(3, 0));
+    game.entity(tile).insert(Blocked);
+    game.walk(unit);
+    assert_eq!(game.position(unit), game.centre((below, at(3, 0))));
+}

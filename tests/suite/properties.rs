@@ -1,0 +1,447 @@
+//! Seeded random maps, edits and questions, each answer checked against the model.
+
+use std::collections::{HashMap, HashSet};
+
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+use bevy_tilepath::prelude::*;
+use fastrand::Rng;
+
+use crate::{
+    game::{Game, TILE, at, describe, picture},
+    model::{Model, Point, drawn_at},
+};
+
+/// Runs `test` for each seed, and names the one that fails. `SEEDS` multiplies their number.
+pub fn for_seeds(count: u64, test: impl Fn(&mut Rng)) {
+    let factor: u64 = std::env::var("SEEDS").map_or(1, |factor| factor.parse().unwrap());
+    for seed in 0..count * factor {
+        let run = std::panic::AssertUnwindSafe(|| test(&mut Rng::with_seed(seed)));
+        assert!(std::panic::catch_unwind(run).is_ok(), "seed {seed} failed");
+    }
+}
+
+/// Walls as noise and as blocks, and costs as patches or noise.
+pub fn random_picture(random: &mut Rng, width: u32, height: u32, extras: &[char]) -> String {
+    let walls = [0, 2, 10, 25, 40][random.usize(..5)];
+    let noise = if extras.is_empty() { 0 } else { [0, 0, 0, 50][random.usize(..4)] };
+    let mut blocks = Vec::new();
+    for _ in 0..random.usize(..8) {
+        let min = UVec2::new(random.u32(..width), random.u32(..height));
+        let symbol = random.choice(extras).copied().filter(|_| random.u8(..3) == 0).unwrap_or('@');
+        blocks.push((
+            URect::from_corners(min, min + UVec2::new(random.u32(..=width / 3), random.u32(..=height / 3))),
+            symbol,
+        ));
+    }
+    picture(width, height, |x, y| match blocks.iter().find(|(block, _)| block.contains(UVec2::new(x, y))) {
+        _ if random.u8(..100) < walls => '@',
+        Some(&(_, symbol)) => symbol,
+        None if random.u8(..100) < noise => extras[random.usize(..extras.len())],
+        None => '.',
+    })
+}
+
+/// A game and the facts from which its model is made.
+pub struct Trial {
+    pub game: Game,
+    pub rules: Model,
+    pub size: UVec2,
+    pub ground: HashMap<TilePos, char>,
+    symbols: Vec<char>,
+    /// A second layer, whose tiles all say something.
+    upper: Entity,
+    upper_tiles: HashMap<TilePos, (Entity, char)>,
+    things: Vec<(Entity, Vec<Point>, char)>,
+    edges: HashMap<TilePos, Vec<(Point, Point)>>,
+    links: Vec<(Entity, Vec<(Point, Point, u64)>)>,
+}
+
+/// Terrain `a` is blocked and `b` costs 4, except for this type.
+pub fn amphibian(size: u8) -> Profile {
+    Profile::default().with_terrain_cost(Terrain(1), 2).with_terrain_blocked(Terrain(2)).with_size(size)
+}
+
+impl Trial {
+    pub fn new(random: &mut Rng, largest: u32, profiles: &[Profile]) -> Self {
+        let rules = Model::random(random);
+        // Some are long enough for jumps that take several look-ups.
+        let size = if random.u8(..10) == 0 {
+            UVec2::new(largest * 8, 4)
+        } else {
+            UVec2::new(random.u32(1..=largest), random.u32(1..=largest))
+        };
+        let size = if random.bool() { size } else { size.yx() };
+        let extras: &[char] = [&[][..], &['3'], &['2', '5', '9', 'a', 'b']][random.usize(..3)];
+        let picture = random_picture(random, size.x, size.y, extras);
+        let map = rules.nav_map().with_terrain_blocked(Terrain(1)).with_terrain_cost(Terrain(2), 4);
+        let mut game =
+            Game::with(&picture, rules.kind, profiles.iter().cloned().fold(map, NavMap::with_profile));
+        let layer = (NavLayer::of(game.map), Transform::from_xyz(0.0, 0.0, 1.0));
+        let upper = game.tilemap(&crate::game::picture(size.x, size.y, |_, _| ' '), rules.kind, layer);
+        let cells = (0..)
+            .zip(picture.split('/'))
+            .flat_map(|(y, row)| (0..).zip(row.chars()).map(move |(x, symbol)| (at(x, y), symbol)));
+        let symbols = [&['.', '@'], extras].concat();
+        Self {
+            game,
+            rules,
+            size,
+            ground: cells.collect(),
+            symbols,
+            upper,
+            upper_tiles: default(),
+            things: default(),
+            edges: default(),
+            links: default(),
+        }
+    }
+
+    pub fn tile(&self, random: &mut Rng) -> TilePos {
+        at(random.u32(..self.size.x), random.u32(..self.size.y))
+    }
+
+    pub fn edit_ground(&mut self, random: &mut Rng) {
+        let (tile, symbol) = (self.tile(random), self.symbols[random.usize(..self.symbols.len())]);
+        self.game.set(tile, symbol);
+        self.ground.insert(tile, symbol);
+    }
+
+    pub fn edit_anything(&mut self, random: &mut Rng) {
+        let tile = self.tile(random);
+        let (point, symbol) = (self.rules.point(tile), ['@', '1', '3', 'a'][random.usize(..4)]);
+        match random.u8(..9) {
+            0 => match self.upper_tiles.remove(&tile) {
+                Some((entity, _)) => _ = self.game.world().despawn(entity),
+                None => {
+                    let mut entity = self.game.app.world_mut().spawn((tile, TilemapId(self.upper)));
+                    describe(&mut entity, symbol);
+                    self.upper_tiles.insert(tile, (entity.id(), symbol));
+                }
+            },
+            1 => {
+                let size = random.u8(1..=2);
+                let mut entity = self.game.world().spawn(Footprint::new(size, size).at(tile));
+                describe(&mut entity, symbol);
+                self.things.push((
+                    entity.id(),
+                    Model { size: size.into(), ..self.rules.clone() }.body(point),
+                    symbol,
+                ));
+            }
+            2 if !self.things.is_empty() => {
+                let (entity, ..) = self.things.swap_remove(random.usize(..self.things.len()));
+                self.game.world().despawn(entity);
+            }
+            3 => {
+                let (mut edges, mut closed) = (ClosedEdges::default(), Vec::new());
+                for (offset, facing) in self.rules.edges() {
+                    if random.u8(..3) == 0 {
+                        edges = edges.no_exit(facing);
+                        closed.push((point, point + offset));
+                    }
+                    if random.u8(..3) == 0 {
+                        edges = edges.no_entry(facing);
+                        closed.push((point + offset, point));
+                    }
+                }
+                let entity = self.game.tile(self.game.map, tile);
+                self.game.entity(entity).insert(edges);
+                self.edges.insert(tile, closed);
+            }
+            4 => {
+                let (other, cost) = (self.tile(random), random.u32(..8) * u32::from(self.rules.step_costs.0));
+                let ways = [
+                    (point, self.rules.point(other), cost.into()),
+                    (self.rules.point(other), point, cost.into()),
+                ];
+                let (link, count) = if random.bool() {
+                    (Link::one_way(tile, other, cost), 1)
+                } else {
+                    (Link::two_way(tile, other, cost), 2)
+                };
+                self.links.push((self.game.spawn(link), ways[..count].to_vec()));
+            }
+            5 if !self.links.is_empty() && random.bool() => {
+                let (entity, _) = self.links.swap_remove(random.usize(..self.links.len()));
+                self.game.entity(entity).get_mut::<Link>().unwrap().enabled = false;
+            }
+            _ => self.edit_ground(random),
+        }
+    }
+
+    /// The map as the plain unit sees it, or an [`amphibian`].
+    pub fn model(&self, profile: Option<&Profile>) -> Model {
+        let mut model =
+            Model { size: profile.map_or(1, |profile| profile.size().into()), ..self.rules.clone() };
+        for (&tile, &symbol) in &self.ground {
+            let point = model.point(tile);
+            let top = self.upper_tiles.get(&tile).map_or(symbol, |upper| upper.1);
+            let things = self.things.iter().filter(|thing| thing.1.contains(&point)).map(|thing| thing.2);
+            let all: Vec<char> = things.chain([top]).collect();
+            let terrain_cost = match (all.iter().find(|symbol| symbol.is_alphabetic()), profile.is_some()) {
+                (None, _) => Some(1),
+                (Some('a'), is_amphibian) => is_amphibian.then_some(2),
+                (Some(_), is_amphibian) => (!is_amphibian).then_some(4),
+            };
+            let cost = all.iter().filter_map(|symbol| symbol.to_digit(10)).max().unwrap_or(1);
+            model.costs.extend(
+                terrain_cost
+                    .filter(|_| !all.contains(&'@'))
+                    .map(|terrain| (point, u64::from(cost.max(terrain)))),
+            );
+        }
+        model.closed = self.edges.values().flatten().copied().collect();
+        model.links = self.links.iter().flat_map(|link| link.1.clone()).collect();
+        model
+    }
+
+    /// Lets the plugin see the edits, with its indices anywhere from untouched to ready.
+    fn settle(&mut self, random: &mut Rng) {
+        self.game.set_budget([1, 30, 2000][random.usize(..3)]);
+        self.game.update();
+        if random.bool() {
+            self.game.set_budget(100_000);
+            self.game.build_indices();
+        }
+    }
+
+    fn answer(
+        &mut self,
+        random: &mut Rng,
+        start: TilePos,
+        request: PathRequest,
+        profile: Option<&Profile>,
+    ) -> Result<Path, PathError> {
+        if random.u8(..4) > 0 {
+            return self.game.ask(|pathfinder| pathfinder.at(start).with_profile(profile).route_to(request));
+        }
+        self.game.set_budget([5, 2000][random.usize(..2)]);
+        self.game.order(request.starting_at(start), profile.cloned().unwrap_or_default())
+    }
+
+    fn check_plain_questions(&mut self, random: &mut Rng) {
+        let (model, start) = (self.model(None), self.tile(random));
+        let costs = model.dijkstra(model.point(start));
+        for _ in 0..8 {
+            let goal = self.tile(random);
+            let expected = costs.get(&model.point(goal)).copied();
+            let heuristic = [Heuristic::Octile, Heuristic::Euclidean, Heuristic::Zero, Heuristic::Manhattan]
+                [random.usize(..4)];
+            for search in
+                [Search::Fast, Search::TileByTile, Search::Textbook(Textbook { heuristic, ..default() })]
+            {
+                let answer = self.answer(random, start, PathRequest::to(goal).with_search(search), None);
+                assert_eq!(
+                    answer.is_ok(),
+                    expected.is_some(),
+                    "{start:?} to {goal:?} by {search:?}: {answer:?}"
+                );
+                if let Ok(path) = answer {
+                    model.check(&path);
+                    assert_eq!((path.current().tile_pos(), path.end().tile_pos()), (start, goal));
+                    assert!(
+                        path.is_cheapest()
+                            || heuristic == Heuristic::Manhattan && matches!(search, Search::Textbook(_))
+                    );
+                    assert!(
+                        !path.is_cheapest() || Some(path.cost()) == expected,
+                        "{start:?} to {goal:?} by {search:?}: {} for {expected:?}",
+                        path.cost()
+                    );
+                }
+            }
+            assert_eq!(self.game.ask(|pathfinder| pathfinder.at(start).can_reach(goal)), expected.is_some());
+        }
+    }
+
+    fn check_any_question(&mut self, random: &mut Rng, profile: Option<&Profile>) {
+        let (mut model, start) = (self.model(profile), self.tile(random));
+        let (mut rules, mut no_stops) = (QueryRules::default(), HashSet::new());
+        let places: Vec<Point> = self.ground.keys().map(|&tile| model.point(tile)).collect();
+        for _ in 0..[0, 0, 3, 30][random.usize(..4)] {
+            let tile = self.tile(random);
+            let point = model.point(tile);
+            let covering: Vec<Point> = places
+                .iter()
+                .copied()
+                .filter(|&place| model.steps_apart(place, point) < 6 && model.body(place).contains(&point))
+                .collect();
+            rules = match random.u8(..4) {
+                0 => {
+                    model.costs.remove(&point);
+                    rules.block([tile])
+                }
+                1 => {
+                    model.costs.entry(point).and_modify(|cost| *cost = 4.max(*cost));
+                    rules.cost([tile], 4)
+                }
+                2 => {
+                    no_stops.extend(covering);
+                    rules.no_stopping([tile])
+                }
+                _ => {
+                    model.dead_ends.extend(covering);
+                    rules.end_move([tile])
+                }
+            };
+        }
+        let goals: Vec<TilePos> = (0..[1, 1, 3, 20][random.usize(..4)]).map(|_| self.tile(random)).collect();
+        let mut request = PathRequest::to_any(goals.clone()).with_rules(rules.clone());
+        let (margin, or_nearest) =
+            ([None, None, Some(1..=1), Some(0..=random.i32(0..4))][random.usize(..4)].clone(), random.bool());
+        let limit = (random.u8(..3) == 0).then(|| random.u64(..20) * u64::from(model.step_costs.0));
+        request = match &margin {
+            None => request,
+            Some(margin) if *margin.start() == 1 => request.adjacent(),
+            Some(margin) => request.within(*margin.end() as u32),
+        };
+        request = if or_nearest { request.or_nearest() } else { request };
+        request = limit.into_iter().fold(request, PathRequest::with_max_cost);
+        request = request.with_search(
+            [Search::Fast, Search::Fast, Search::TileByTile, Search::Textbook(default())][random.usize(..4)],
+        );
+
+        let mut costs = model.dijkstra(model.point(start));
+        costs.retain(|place, cost| !no_stops.contains(place) && limit.is_none_or(|limit| *cost <= limit));
+        if model.cost(model.point(start)).is_none() {
+            // Whether a unit may stay where it does not fit has tests of its own.
+            costs.remove(&model.point(start));
+            if goals.contains(&start) {
+                return;
+            }
+        }
+        if let Some(limit) = limit {
+            let range = self
+                .game
+                .ask(|pathfinder| pathfinder.at(start).with_profile(profile).range(limit, &rules))
+                .unwrap();
+            let mut listed: HashMap<Point, u64> =
+                range.iter().map(|step| (model.point(step.cell), step.cost)).collect();
+            listed.retain(|&place, _| model.cost(place).is_some());
+            assert_eq!(listed, costs);
+            if let Some(farthest) = range.iter().last() {
+                model.check(&range.path_to(farthest).unwrap());
+            }
+        }
+
+        let serves = |place: Point, goal: TilePos| match &margin {
+            None => place == model.point(goal),
+            Some(margin) => margin.contains(
+                &model
+                    .body(place)
+                    .iter()
+                    .map(|&tile| model.steps_apart(tile, model.point(goal)))
+                    .min()
+                    .unwrap(),
+            ),
+        };
+        let distance = |place: Point| {
+            goals.iter().map(|&goal| model.distance_squared(place, model.point(goal))).min().unwrap()
+        };
+        let best = costs
+            .iter()
+            .filter(|&(&place, _)| goals.iter().any(|&goal| serves(place, goal)))
+            .map(|(_, &cost)| cost)
+            .min();
+        let nearest =
+            costs.iter().map(|(&place, &cost)| (distance(place), cost)).min().filter(|_| or_nearest);
+        let context = format!("from {start:?} for {profile:?}: {request:?}");
+        assert_eq!(
+            self.game.ask(|pathfinder| pathfinder.at(start).with_profile(profile).can_reach(request.clone())),
+            best.is_some(),
+            "{context}"
+        );
+        let answer = self.answer(random, start, request, profile);
+        assert_eq!(
+            answer.as_ref().ok().map(Path::cost),
+            best.or(nearest.map(|nearest| nearest.1)),
+            "{context}"
+        );
+        if let Ok(path) = answer {
+            model.check(&path);
+            let end = model.point(path.end().cell);
+            match path.goal() {
+                Some(goal) => assert!(serves(end, goals[goal]), "{context}"),
+                None => assert_eq!((best, Some((distance(end), path.cost()))), (None, nearest), "{context}"),
+            }
+        }
+    }
+}
+
+#[test]
+fn every_search_matches_dijkstra_under_edits() {
+    for_seeds(150, |random| {
+        let mut trial = Trial::new(random, 40, &[]);
+        for _ in 0..5 {
+            trial.settle(random);
+            trial.check_plain_questions(random);
+            (0..[1, 4, 60][random.usize(..3)]).for_each(|_| trial.edit_ground(random));
+        }
+    });
+}
+
+#[test]
+fn layers_footprints_edges_and_links_match_dijkstra() {
+    for_seeds(150, |random| {
+        let mut trial = Trial::new(random, 40, &[]);
+        for _ in 0..6 {
+            (0..[1, 3, 10, 40, 400][random.usize(..5)]).for_each(|_| trial.edit_anything(random));
+            trial.settle(random);
+            trial.check_plain_questions(random);
+        }
+    });
+}
+
+#[test]
+fn goals_profiles_sizes_and_rules_combine_as_dijkstra_does() {
+    let profiles = [amphibian(1), amphibian(2), amphibian(3)];
+    for_seeds(150, |random| {
+        let mut trial = Trial::new(random, 30, &profiles);
+        for _ in 0..4 {
+            (0..random.usize(..8)).for_each(|_| trial.edit_anything(random));
+            trial.settle(random);
+            for _ in 0..5 {
+                let profile = profiles.get(random.usize(..5));
+                trial.check_any_question(random, profile);
+            }
+        }
+    });
+}
+
+#[test]
+fn a_map_cut_into_chunks_costs_what_the_whole_map_does() {
+    for_seeds(60, |random| {
+        let (rules, chunk, count) = (Model::random(random), 2 * random.u32(1..6), 4);
+        let size = chunk * count;
+        let whole = random_picture(random, size, size, &['2', '5']);
+        let rows: Vec<&[u8]> = whole.split('/').map(str::as_bytes).collect();
+        let mut uncut = Game::with(&whole, rules.kind, rules.nav_map());
+        let mut cut = Game::empty();
+        cut.map = cut.spawn((rules.nav_map(), Transform::default()));
+
+        // The middle of the picture goes on the origin, so that half of it is at negative cells.
+        let middle = at(size / 2, size / 2);
+        let mut corners: Vec<TilePos> =
+            (0..count * count).map(|index| at(index % count * chunk, index / count * chunk)).collect();
+        random.shuffle(&mut corners);
+        for corner in corners {
+            let part =
+                picture(chunk, chunk, |x, y| rows[(corner.y + y) as usize][(corner.x + x) as usize].into());
+            let position = (drawn_at(rules.kind, corner) - drawn_at(rules.kind, middle)) * TILE;
+            cut.tilemap(
+                &part,
+                rules.kind,
+                (NavLayer::of(cut.map), Transform::from_translation(position.extend(0.0))),
+            );
+            cut.run(random.usize(..2));
+        }
+        cut.run(random.usize(1..4));
+        let shifted =
+            |tile: TilePos| Cell::new(tile.x as i32 - middle.x as i32, tile.y as i32 - middle.y as i32);
+        for _ in 0..20 {
+            let [from, to] = [(); 2].map(|()| at(random.u32(..size), random.u32(..size)));
+            assert_eq!(cut.cost(shifted(from), shifted(to)), uncut.cost(from, to));
+        }
+    });
+}
