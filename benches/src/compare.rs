@@ -12,6 +12,7 @@ use crate::{
 const QUERIES: usize = 200;
 /// The engines take turns at the whole set, and each query counts with its best time.
 const ROUNDS: usize = 3;
+const WARM_UP_MICROSECONDS: f64 = 20_000.0;
 
 /// One engine's results, query by query.
 #[derive(Clone, Default)]
@@ -34,6 +35,7 @@ pub fn race(map: &Map, engines: &mut [&mut dyn Engine], queries: &[Query]) -> Ve
     let mut results = vec![blank; engines.len()];
     for _ in 0..ROUNDS {
         for (engine, timings) in engines.iter_mut().zip(&mut results) {
+            warm_up(*engine, queries);
             for (number, &query) in queries.iter().enumerate() {
                 let (route, time) = timed(|| engine.route(query));
                 timings.microseconds[number] = time.min(timings.microseconds[number]);
@@ -42,6 +44,17 @@ pub fn race(map: &Map, engines: &mut [&mut dyn Engine], queries: &[Query]) -> Ve
         }
     }
     results
+}
+
+/// Refills the caches that the last engine emptied, with other queries than those that are timed.
+fn warm_up(engine: &mut dyn Engine, queries: &[Query]) {
+    let mut spent = 0.0;
+    for (first, second) in queries.iter().zip(queries.iter().cycle().skip(1)) {
+        spent += timed(|| engine.route((first.1, second.0))).1;
+        if spent > WARM_UP_MICROSECONDS {
+            break;
+        }
+    }
 }
 
 impl Timings {

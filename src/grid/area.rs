@@ -28,10 +28,12 @@ pub(crate) struct Area {
 }
 
 impl Area {
+    #[inline]
     pub fn point(point: IVec2) -> Self {
         Self::spanning(point, point)
     }
 
+    #[inline]
     pub fn spanning(a: IVec2, b: IVec2) -> Self {
         Self { min: a.min(b), max: a.max(b) }
     }

@@ -13,6 +13,7 @@ pub(crate) struct Body {
 
 impl Body {
     /// The smallest rectangle round the body.
+    #[inline]
     pub fn extent(self) -> Area {
         let reach = IVec2::splat(i32::from(self.size) - 1);
         Area::spanning(if self.topology == Topology::Hex { -reach } else { IVec2::ZERO }, reach)
@@ -31,6 +32,7 @@ impl Body {
     }
 
     /// The middle of the body, where a game draws the unit.
+    #[inline]
     pub fn centre(self) -> Vec2 {
         let extent = self.extent();
         (extent.min + extent.max).as_vec2() / 2.0

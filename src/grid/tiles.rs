@@ -55,6 +55,7 @@ pub(crate) struct Grid {
     pub area: Area,
     stride: u32,
     offsets: [i32; 8],
+    steps: [u32; 8],
     costs: Vec<u8>,
     /// Also kept for blocked tiles, since a unit may walk out of one.
     moves: Vec<DirSet>,
@@ -63,6 +64,7 @@ pub(crate) struct Grid {
     tile_count: u32,
     tiles_by_cost: [u32; 256],
     min_cost: u8,
+    is_uniform: bool,
 }
 
 impl Grid {
@@ -79,16 +81,19 @@ impl Grid {
             offsets: std::array::from_fn(|index| {
                 Dir::from_index(index as u8).offset().dot(IVec2::new(1, stride))
             }),
+            steps: std::array::from_fn(|index| rules.step(Dir::from_index(index as u8))),
             costs: vec![0; len],
             moves: vec![DirSet::NONE; len],
             fences: Vec::new(),
             tile_count: tiles_by_cost[0],
             tiles_by_cost,
             min_cost: 1,
+            is_uniform: true,
         }
     }
 
     /// The number of indices, the border's included.
+    #[inline]
     pub fn len(&self) -> usize {
         self.costs.len()
     }
@@ -120,10 +125,22 @@ impl Grid {
         index.wrapping_add_signed(self.offsets[dir.index()] * steps as i32)
     }
 
+    /// [`Rules::step`], from a table.
+    #[inline]
+    pub fn step(&self, dir: Dir) -> u32 {
+        self.steps[dir.index()]
+    }
+
     /// Zero when blocked.
     #[inline]
     pub fn cost(&self, index: u32) -> u8 {
         self.costs[index as usize]
+    }
+
+    /// The cost of a tile that is known to be open. On a uniform grid it saves a read from memory.
+    #[inline]
+    pub fn cost_of_open(&self, index: u32) -> u8 {
+        if self.is_uniform { self.min_cost } else { self.cost(index) }
     }
 
     /// Zero when blocked or outside.
@@ -219,7 +236,7 @@ impl Grid {
 
     /// Whether all open tiles cost the same.
     pub fn is_uniform(&self) -> bool {
-        self.tiles_by_cost[self.min_cost as usize] == self.open_tiles()
+        self.is_uniform
     }
 
     #[inline]
@@ -251,6 +268,7 @@ impl Grid {
             return None;
         }
         self.min_cost = (1..=255).find(|&cost| self.tiles_by_cost[cost as usize] > 0).unwrap_or(1);
+        self.is_uniform = self.tiles_by_cost[self.min_cost as usize] == self.open_tiles();
         if change.rewired {
             for row in self.rows(self.around(area, 1)) {
                 for index in row {

@@ -29,8 +29,12 @@ pub(crate) fn point_of(kind: TilemapType, cell: Cell) -> IVec2 {
     cell + shear(kind, cell)
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn cell_of(kind: TilemapType, point: IVec2) -> Cell {
+    // This runs for each tile of a path, and a test is quicker than the jump that `shear` compiles to.
+    if matches!(kind, TilemapType::Square) {
+        return Cell::new(point.x, point.y);
+    }
     let cell = point.wrapping_sub(shear(kind, point));
     Cell::new(cell.x, cell.y)
 }

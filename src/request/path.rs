@@ -91,6 +91,11 @@ struct Run {
 }
 
 impl Run {
+    #[inline]
+    fn offset(self) -> IVec2 {
+        IVec2::new(self.x.into(), self.y.into())
+    }
+
     fn hop(step_cost: u32) -> Self {
         Self { x: 0, y: 0, steps: 0, step_cost }
     }
@@ -113,7 +118,7 @@ impl Cursor {
     }
 
     /// Takes up to `most` steps of the current run, at least one. Returns it with the steps taken.
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self, path: &Path, most: u16) -> Option<(Run, u16)> {
         let run = *path.runs.get(self.run as usize)?;
         let steps = run.steps.saturating_sub(self.steps_of_run).min(most).max(1);
@@ -121,8 +126,7 @@ impl Cursor {
             self.at = *path.hops.get(self.hop as usize)?;
             self.hop += 1;
         } else {
-            self.at.point =
-                self.at.point.wrapping_add(IVec2::new(run.x.into(), run.y.into()) * i32::from(steps));
+            self.at.point = self.at.point.wrapping_add(run.offset() * i32::from(steps));
             self.at.link = None;
         }
         self.cost += u64::from(run.step_cost) * u64::from(steps);
@@ -152,18 +156,23 @@ impl Path {
     }
 
     /// Every step from the start to the end, both included.
+    #[inline]
     pub fn steps(&self) -> impl ExactSizeIterator<Item = Step> + Clone {
-        self.steps_from(Cursor::new(self.start))
+        self.stations_from(Cursor::new(self.start), &self.start, |station, cost| {
+            station.step(cost, self.unit_size)
+        })
     }
 
     /// The tiles of [`Self::steps`], on a map that is one tilemap.
+    #[inline]
     pub fn tiles(&self) -> impl ExactSizeIterator<Item = TilePos> + Clone {
-        self.steps().map(|step| step.tile_pos())
+        self.stations_from(Cursor::new(self.start), &self.start, |station, _| station.cell().into())
     }
 
     /// The steps that the unit has yet to reach.
     pub fn remaining(&self) -> impl ExactSizeIterator<Item = Step> + Clone {
-        self.steps_from(self.cursor).skip(1)
+        self.stations_from(self.cursor, &self.cursor.at, |station, cost| station.step(cost, self.unit_size))
+            .skip(1)
     }
 
     /// The step that the unit reached last. At first that is the start.
@@ -334,12 +343,28 @@ impl Path {
         cursor.at.step(cursor.cost, self.unit_size)
     }
 
-    fn steps_from(&self, mut cursor: Cursor) -> impl ExactSizeIterator<Item = Step> + Clone {
-        (cursor.steps_taken..self.step_count.saturating_add(1)).map(move |_| {
-            let step = self.step(&cursor);
-            cursor.advance(self, 1);
-            step
-        })
+    #[inline]
+    fn stations_from<'a, T>(
+        &'a self,
+        cursor: Cursor,
+        station: &'a Station,
+        read: impl Fn(Station, u64) -> T + Clone,
+    ) -> impl ExactSizeIterator<Item = T> + Clone {
+        let mut steps = Steps {
+            runs: self.runs.get(cursor.run as usize..).unwrap_or_default().iter(),
+            hops: self.hops.get(cursor.hop as usize..).unwrap_or_default().iter(),
+            station,
+            is_on_station: true,
+            point: cursor.at.point,
+            cost: cursor.cost,
+            run: Run::hop(0),
+            steps_of_run: 1,
+            skipped: cursor.steps_of_run,
+        };
+        (cursor.steps_taken..self.step_count.saturating_add(1)).map(
+            #[inline(always)]
+            move |_| read(steps.take_station(), steps.cost),
+        )
     }
 
     /// Where the unit is, or was last.
@@ -374,5 +399,41 @@ impl Path {
         }
         self.cursor = cursor;
         true
+    }
+}
+
+/// The steps of a path, from one of them on. Unlike a [`Cursor`], all of it fits in registers.
+#[derive(Clone)]
+struct Steps<'a> {
+    runs: std::slice::Iter<'a, Run>,
+    hops: std::slice::Iter<'a, Station>,
+    /// The first step, or the last hop since.
+    station: &'a Station,
+    is_on_station: bool,
+    point: IVec2,
+    cost: u64,
+    run: Run,
+    /// How many steps of `run` are yet to come.
+    steps_of_run: u16,
+    /// How many steps of the next run lie before the first step.
+    skipped: u16,
+}
+
+impl Steps<'_> {
+    #[inline(always)]
+    fn take_station(&mut self) -> Station {
+        if self.steps_of_run == 0 {
+            self.run = self.runs.next().copied().unwrap_or(Run::hop(0));
+            self.steps_of_run = self.run.steps.saturating_sub(std::mem::take(&mut self.skipped)).max(1);
+            self.is_on_station = self.run.steps == 0;
+            if self.is_on_station {
+                self.station = self.hops.next().unwrap_or(self.station);
+                self.point = self.station.point;
+            }
+        }
+        self.steps_of_run -= 1;
+        self.point = self.point.wrapping_add(self.run.offset());
+        self.cost += u64::from(self.run.step_cost);
+        Station { point: self.point, link: self.station.link.filter(|_| self.is_on_station), ..*self.station }
     }
 }

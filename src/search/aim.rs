@@ -90,9 +90,10 @@ pub(super) struct Sharpest;
 impl Estimator for Sharpest {
     #[inline(always)]
     fn estimate(self, beacons: &[(usize, Beacon)], board: &Board, index: u32, point: IVec2, cost: u8) -> u32 {
-        let least = beacons.iter().fold(u64::from(u32::MAX), |least, (_, beacon)| {
-            least.min(beacon.bound(board, index, point, cost))
-        });
+        let mut least = u64::from(u32::MAX);
+        for (_, beacon) in beacons {
+            least = least.min(beacon.bound(board, index, point, cost));
+        }
         least as u32
     }
 }

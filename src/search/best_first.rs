@@ -39,7 +39,7 @@ pub(super) trait Problem {
     fn ends_at(&mut self, id: NodeId, node: Node) -> bool;
 
     /// Offers the node's successors to the frontier.
-    fn expand<O: OpenList, R: Recorder>(&self, id: NodeId, node: Node, frontier: &mut Frontier<O, R>);
+    fn expand<O: OpenList, R: Recorder>(&mut self, id: NodeId, node: Node, frontier: &mut Frontier<O, R>);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,7 +9,7 @@ pub(crate) struct Board {
     pub map: MapId,
     pub grid: Grid,
     pub regions: Regions,
-    pub(super) jumps: Option<Jumps>,
+    jumps: Option<Jumps>,
     pub(super) landmarks: Option<Landmarks>,
     /// The node id of index 0.
     pub(super) base: NodeId,
@@ -33,6 +33,12 @@ impl Board {
             link_tiles: Vec::new(),
             changed_at: 0,
         }
+    }
+
+    /// The jumps, if they are worth using.
+    #[inline]
+    pub(super) fn jumps(&self) -> Option<&Jumps> {
+        self.jumps.as_ref().filter(|jumps| jumps.pay_off(&self.grid))
     }
 
     pub fn has_landmarks(&self) -> bool {

@@ -86,7 +86,7 @@ impl Buckets {
         self.beyond.push(Reverse((key, node)));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self) -> Option<NodeId> {
         let nearest = self.nearest_key();
         if let Some(&Reverse((key, node))) = self.beyond.peek()
@@ -131,7 +131,7 @@ impl OpenList for Buckets {
         self.insert(cost.saturating_add(estimate), node);
     }
 
-    #[inline]
+    #[inline(always)]
     fn pop(&mut self) -> Option<NodeId> {
         self.take()
     }

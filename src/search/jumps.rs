@@ -103,8 +103,8 @@ impl Jumps {
         let ahead = if grid.moves(index).has(dir) {
             let next = grid.neighbour(index, dir);
             let entry = self.entries[next as usize];
-            let is_jump_point =
-                entry.flags & IRREGULAR != 0 || !forced_turns(grid.moves(next), dir).is_empty();
+            let is_jump_point = entry.flags & IRREGULAR != 0
+                || !ONWARD[dir.index()][grid.moves(next).0 as usize].without(DirSet::of(dir)).is_empty();
             if is_jump_point { 3 } else { entry.ahead[dir.index() & 3].saturating_add(2).min(FAR) }
         } else {
             0
@@ -114,20 +114,19 @@ impl Jumps {
 
     /// The directions worth jumping in from a tile that was entered along `arrival`.
     #[inline]
-    pub fn directions(&self, grid: &Grid, index: u32, arrival: Option<Dir>) -> DirSet {
-        let moves = grid.moves(index);
-        match arrival.filter(|_| self.entries[index as usize].flags & IRREGULAR == 0) {
+    pub fn directions(&self, index: u32, arrival: Option<Dir>) -> DirSet {
+        // The grid has the moves too, but in another line of the cache.
+        let Entry { ahead, flags } = self.entries[index as usize];
+        let axes = (0..4).fold(0, |axes, bit| axes | u8::from(ahead[bit] != 0) << bit);
+        let moves = DirSet(flags & !IRREGULAR | axes);
+        match arrival.filter(|_| flags & IRREGULAR == 0) {
             None => moves,
-            Some(dir) if dir.is_diagonal() => {
-                let [a, b] = dir.sides();
-                moves & (DirSet::of(dir) | DirSet::of(a) | DirSet::of(b))
-            }
-            Some(dir) => moves & (DirSet::of(dir) | forced_turns(moves, dir)),
+            Some(dir) => ONWARD[dir.index()][moves.0 as usize],
         }
     }
 
     /// Jumps along an axis, and lands after `limit` steps at the latest.
-    #[inline]
+    #[inline(always)]
     pub fn straight(&self, grid: &Grid, mut index: u32, dir: Dir, limit: u32) -> Landing {
         let mut steps = 0;
         loop {
@@ -143,7 +142,7 @@ impl Jumps {
 
     /// Jumps along a legal diagonal to the first tile from which a straight jump finds something.
     /// `passed` sees each tile from which they find nothing.
-    #[inline]
+    #[inline(always)]
     pub fn diagonal(
         &self,
         grid: &Grid,
@@ -185,18 +184,32 @@ impl Jumps {
 /// The turns that a route must be allowed after a straight step along `dir`: to each side where a
 /// wall has just ended, and diagonally forward on that side.
 #[inline]
-fn forced_turns(moves: DirSet, dir: Dir) -> DirSet {
+const fn forced_turns(moves: DirSet, dir: Dir) -> u8 {
+    const fn turn(moves: DirSet, side: Dir, backward: Dir, forward: Dir) -> u8 {
+        if moves.has(side) && !moves.has(backward) { DirSet::of(side).0 | DirSet::of(forward).0 } else { 0 }
+    }
     let (left, right) = (dir.turned(1), dir.turned(3));
-    let turn = |side: Dir, backward: Dir, forward: Dir| {
-        let forced = moves.has(side) & !moves.has(backward);
-        DirSet((DirSet::of(side) | DirSet::of(forward)).0 * u8::from(forced))
-    };
-    turn(left, left.next_diagonal(), dir.next_diagonal())
-        | turn(right, dir.opposite().next_diagonal(), right.next_diagonal())
+    turn(moves, left, left.next_diagonal(), dir.next_diagonal())
+        | turn(moves, right, dir.opposite().next_diagonal(), right.next_diagonal())
 }
 
+/// The directions to go on in from a regular tile, by the direction of arrival and the tile's moves.
+static ONWARD: [[DirSet; 256]; 8] = {
+    let mut table = [[DirSet::NONE; 256]; 8];
+    let mut index = 0;
+    while index < 8 * 256 {
+        let (dir, moves) = (Dir::from_index((index / 256) as u8), DirSet(index as u8));
+        let [a, b] = dir.sides();
+        let turns =
+            if dir.is_diagonal() { DirSet::of(a).0 | DirSet::of(b).0 } else { forced_turns(moves, dir) };
+        table[index / 256][index % 256] = DirSet(moves.0 & (DirSet::of(dir).0 | turns));
+        index += 1;
+    }
+    table
+};
+
 /// After how many steps a jump from `point` must land so as not to pass over or by `halt`.
-#[inline]
+#[inline(always)]
 pub(super) fn steps_to_halt(point: IVec2, dir: Dir, halt: Area) -> u32 {
     let offset = dir.offset();
     // For one axis: the steps until the jump is level with the area, if it ever is.

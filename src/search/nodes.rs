@@ -1,4 +1,7 @@
-//! What a search knows of each node, in one array that is reused without being cleared.
+//! What a search knows of each node, in memory that is reused without being cleared.
+//!
+//! Most searches touch a few hundred nodes, far apart. In an array as large as the map each would be
+//! a cache miss, so they start in a small hash table, and move to the array only if they outgrow it.
 
 use crate::grid::Dir;
 
@@ -12,6 +15,10 @@ const ARRIVAL: u32 = 0x0F;
 const CLOSED: u32 = 0x10;
 const GOAL: u32 = 0x20;
 const GENERATION: u32 = 0x100;
+
+/// The sizes that the table goes through. The first fits the nearest cache.
+const FEWEST_SLOTS: usize = 1 << 10;
+const MOST_SLOTS: usize = 1 << 14;
 
 /// How the best known route enters a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +44,8 @@ pub(crate) struct Node {
     pub cost: u32,
     pub parent: NodeId,
     flags: u32,
+    /// Where it is kept, or is to be.
+    slot: u32,
 }
 
 impl Node {
@@ -58,64 +67,130 @@ impl Node {
 
 #[derive(Default)]
 pub(crate) struct Nodes {
-    /// Plain integers, so that the allocator hands out zeroed pages that cost nothing until used.
-    slots: Vec<[u32; 3]>,
+    /// A cost, a parent and flags, by node. They are plain integers, so that the allocator hands out
+    /// zeroed pages that cost nothing until they are used.
+    array: Vec<[u32; 3]>,
+    /// The same and the node, by its hash. A table of n slots lies from index n on.
+    table: Vec<[u32; 4]>,
+    slots: u32,
+    /// How many more nodes the table takes. At zero, the array is in use.
+    room: u32,
+    node_count: usize,
     /// A slot whose flags are below this belongs to an earlier search.
     generation: u32,
 }
 
 impl Nodes {
-    /// Forgets every node, and makes room for `len` of them.
-    pub fn reset(&mut self, len: usize) {
-        match self.generation.checked_add(GENERATION) {
-            Some(generation) if len <= self.slots.len() => self.generation = generation,
-            _ => *self = Self { slots: vec![[0; 3]; len.max(self.slots.len())], generation: GENERATION },
+    /// Forgets every node of a space that has `node_count`. `floods` says that the search is likely
+    /// to touch whole areas, for which the array is better.
+    pub fn reset(&mut self, node_count: usize, floods: bool) {
+        self.generation = self.generation.checked_add(GENERATION).unwrap_or_else(|| {
+            (self.array, self.table) = Default::default();
+            GENERATION
+        });
+        self.node_count = node_count;
+        self.make_room(if floods || node_count <= FEWEST_SLOTS * 4 { usize::MAX } else { FEWEST_SLOTS });
+    }
+
+    /// Turns to a table of so many slots, or to the array if no table is that large.
+    fn make_room(&mut self, slots: usize) {
+        if slots <= MOST_SLOTS {
+            self.table.resize(self.table.len().max(2 * slots), [0; 4]);
+            // It stays sparse enough that a look-up rarely needs a second try.
+            (self.slots, self.room) = (slots as u32, slots as u32 / 3);
+        } else {
+            self.room = 0;
+            if self.array.len() < self.node_count {
+                self.array = vec![[0; 3]; self.node_count];
+            }
         }
     }
 
-    pub fn capacity(&self) -> usize {
-        self.slots.len()
+    #[cold]
+    fn grow(&mut self) {
+        let slots = self.slots as usize;
+        self.make_room(4 * slots);
+        for slot in slots..2 * slots {
+            let [cost, parent, flags, id] = self.table[slot];
+            if flags >= self.generation {
+                self.put(id, Node { cost, parent, flags: flags % GENERATION, ..self.get(id) });
+            }
+        }
     }
 
-    #[inline]
+    /// The number of nodes that the array holds.
+    pub fn capacity(&self) -> usize {
+        self.array.len()
+    }
+
+    #[inline(always)]
     pub fn get(&self, id: NodeId) -> Node {
-        let [cost, parent, flags] = self.slots[id as usize];
-        if flags >= self.generation {
-            Node { cost, parent, flags }
-        } else {
-            Node { cost: UNREACHED, parent: id, flags: self.generation }
+        let unreached = |slot| Node { cost: UNREACHED, parent: id, flags: 0, slot };
+        if self.room == 0 {
+            let [cost, parent, flags] = self.array[id as usize];
+            return if flags >= self.generation {
+                Node { cost, parent, flags, slot: id }
+            } else {
+                unreached(id)
+            };
+        }
+        let mut hash = id.wrapping_mul(0x9E37_79B1) >> 18;
+        loop {
+            let slot = self.slots | hash & (self.slots - 1);
+            match self.table[slot as usize] {
+                [_, _, flags, _] if flags < self.generation => return unreached(slot),
+                [cost, parent, flags, owner] if owner == id => return Node { cost, parent, flags, slot },
+                _ => hash += 1,
+            }
+        }
+    }
+
+    /// Stores a changed copy of a node that has just been read.
+    #[inline(always)]
+    fn put(&mut self, id: NodeId, Node { cost, parent, flags, slot }: Node) {
+        let is_new = flags < GENERATION;
+        let flags = flags | self.generation;
+        if self.room == 0 {
+            self.array[id as usize] = [cost, parent, flags];
+            return;
+        }
+        self.table[slot as usize] = [cost, parent, flags, id];
+        self.room -= u32::from(is_new);
+        if self.room == 0 {
+            self.grow();
         }
     }
 
     /// Gives `known`, the node at `id`, a new best route, and leaves it open.
-    #[inline]
+    #[inline(always)]
     pub fn reach(&mut self, id: NodeId, known: Node, cost: u32, parent: NodeId, arrival: Arrival) {
         let flags = known.flags & !(CLOSED | ARRIVAL) | u32::from(arrival.0);
-        self.slots[id as usize] = [cost, parent, flags];
+        self.put(id, Node { cost, parent, flags, ..known });
     }
 
     /// Closes a node that has been reached, unless it is closed already.
-    #[inline]
+    #[inline(always)]
     pub fn close(&mut self, id: NodeId) -> Option<Node> {
-        let [cost, parent, flags] = &mut self.slots[id as usize];
-        (*flags & CLOSED == 0).then(|| {
-            *flags |= CLOSED;
-            Node { cost: *cost, parent: *parent, flags: *flags }
+        let node = self.get(id);
+        (!node.is_closed()).then(|| {
+            self.put(id, Node { flags: node.flags | CLOSED, ..node });
+            node
         })
     }
 
     /// Marks a goal, before the search starts.
     pub fn mark_goal(&mut self, id: NodeId) {
-        self.slots[id as usize] = [UNREACHED, id, self.generation | GOAL];
+        let node = self.get(id);
+        self.put(id, Node { flags: node.flags | GOAL, ..node });
     }
 
     /// Overwrites a node's parent, once the search is over and the parent has been read.
     pub fn set_parent(&mut self, id: NodeId, parent: u32) {
-        self.slots[id as usize][1] = parent;
+        self.put(id, Node { parent, ..self.get(id) });
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.slots)
+        size_of_val(&*self.array) + size_of_val(&*self.table)
     }
 }
 
@@ -123,14 +198,27 @@ impl Nodes {
 mod tests {
     use super::*;
 
+    fn fill_and_check(nodes: &mut Nodes, count: u32) {
+        nodes.reset(100_000, false);
+        for id in (0..count).map(|number| number * 7) {
+            assert_eq!(nodes.get(id).cost, UNREACHED);
+            nodes.reach(id, nodes.get(id), id + 1, 0, Arrival::START);
+        }
+        assert!((0..count).all(|number| nodes.get(number * 7).cost == number * 7 + 1));
+    }
+
+    #[test]
+    fn nodes_survive_each_move_and_not_a_reset() {
+        let mut nodes = Nodes::default();
+        for count in [10, 10_000, 340, 341, 2000, 10_000] {
+            fill_and_check(&mut nodes, count);
+        }
+    }
+
     #[test]
     fn nodes_are_forgotten_when_the_generation_wraps() {
-        let mut nodes = Nodes::default();
-        nodes.reset(1);
-        nodes.generation = u32::MAX - GENERATION + 1;
-        nodes.reach(0, nodes.get(0), 7, 0, Arrival::START);
-        assert_eq!(nodes.get(0).cost, 7);
-        nodes.reset(1);
-        assert_eq!(nodes.get(0).cost, UNREACHED);
+        let mut nodes = Nodes { generation: u32::MAX - 2 * GENERATION + 1, ..Nodes::default() };
+        fill_and_check(&mut nodes, 10_000);
+        fill_and_check(&mut nodes, 10_000);
     }
 }

@@ -45,6 +45,7 @@ pub(crate) struct Reached {
 }
 
 /// How the best route enters `id`, and what the link costs if it is one.
+#[inline]
 pub(super) fn via(space: &Space, parent: NodeId, id: NodeId, arrival: Arrival) -> Option<(Via, u32)> {
     if arrival == Arrival::LINK {
         let link = space.links_from(parent).filter(|link| link.to.id == id).min_by_key(|link| link.cost)?;
@@ -73,7 +74,7 @@ pub(super) fn trace_back(
             Via::Link(_) => (1, link_cost),
             Via::Step(dir) => {
                 let stride = board.grid.neighbour(id, dir).abs_diff(id);
-                let tile_cost = overlay.cost(id, board.grid.cost(id - board.base));
+                let tile_cost = overlay.cost(id, board.grid.cost_of_open(id - board.base));
                 (id.abs_diff(node.parent) / stride, board.grid.rules.step(dir) * u32::from(tile_cost))
             }
         };

@@ -70,14 +70,8 @@ impl State {
                 .offer(start.id, start.id, Arrival::START, 0, || aim.estimate_at(space, start, estimator));
         }
         let goal_test = |id, node| goal_test(overlay, id, node);
-        let progress = frontier.run(&mut Walk {
-            space,
-            aim,
-            overlay,
-            halts: jumps.then_some(halts),
-            estimator,
-            goal_test,
-        });
+        let progress =
+            frontier.run(&mut Walk::new(space, aim, overlay, jumps.then_some(halts), estimator, goal_test));
         (self.tally, *work) = (frontier.tally, frontier.work);
         progress
     }
@@ -122,7 +116,7 @@ impl Searcher {
     /// Every tile within the question's cost, cheapest first. Its goals are not read.
     pub fn range(&mut self, space: &Space, question: &Question) -> Vec<Reached> {
         let Some(start) = self.prepare(space, question) else { return Vec::new() };
-        self.state.nodes.reset(space.node_count());
+        self.state.nodes.reset(space.node_count(), true);
         self.buckets.restart(0);
         self.closed.clear();
         let collect = |_: &Overlay, id, _| {
@@ -179,7 +173,8 @@ impl Searcher {
         self.goals.gather(space, question, start, overlay, work)?;
         // The regions know nothing of where this query may not stop.
         self.goals.ends.retain(|end| overlay.allows_stop(end.spot.id));
-        nodes.reset(space.node_count());
+        let jumps = question.search == Search::Fast && space.boards()[start.board].jumps().is_some();
+        nodes.reset(space.node_count(), !jumps);
         for end in &self.goals.ends {
             nodes.mark_goal(end.spot.id);
         }
@@ -229,7 +224,7 @@ impl Searcher {
                 Progress::Found(end) => return Some(Ok(end)),
                 Progress::Exhausted if !question.or_nearest => return Some(Err(self.failure())),
                 Progress::Exhausted => {
-                    self.state.nodes.reset(space.node_count());
+                    self.state.nodes.reset(space.node_count(), true);
                     self.buckets.restart(0);
                     (self.stage, self.goals.falls_short) = (Stage::Settling(None), true);
                     start = space.spot(question.start);

@@ -12,25 +12,58 @@ use super::{
     trace::Recorder,
     work,
 };
-use crate::grid::Area;
+use crate::grid::{Area, Dir};
+
+/// A loop over a set of directions, unrolled so that each gets its own constants and branches.
+macro_rules! each_dir {
+    ($dirs:expr, |$dir:ident| $body:expr) => {
+        each_dir!($dirs, $dir, $body, 0 1 2 3 4 5 6 7)
+    };
+    ($dirs:expr, $dir:ident, $body:expr, $($index:literal)*) => {$(
+        let $dir = Dir::from_index($index);
+        if $dirs.has($dir) {
+            $body;
+        }
+    )*};
+}
 
 pub(super) struct Walk<'a, E, T> {
-    pub space: &'a Space,
-    pub aim: &'a Aim,
-    pub overlay: &'a Overlay,
-    /// `None` for a search that does not jump.
-    pub halts: Option<&'a Halts>,
-    pub estimator: E,
-    pub goal_test: T,
+    space: &'a Space,
+    aim: &'a Aim,
+    overlay: &'a Overlay,
+    halts: Option<&'a Halts>,
+    estimator: E,
+    goal_test: T,
+    /// That of the last node, since the next is nearly always on the same.
+    floor: Floor<'a>,
+}
+
+/// A board, with what this search has to know on it.
+#[derive(Clone, Copy)]
+struct Floor<'a> {
+    board: &'a Board,
+    beacons: &'a [(usize, Beacon)],
+    jumps: Option<&'a Jumps>,
+    halts: &'a [(usize, Area)],
+}
+
+impl<'a> Floor<'a> {
+    fn new(number: usize, space: &'a Space, aim: &'a Aim, halts: Option<&'a Halts>) -> Self {
+        let board = &space.boards()[number];
+        Self {
+            board,
+            beacons: aim.on(number),
+            jumps: halts.and(board.jumps()),
+            halts: halts.map_or(&[], |halts| halts.on(number)),
+        }
+    }
 }
 
 /// The node that is being expanded.
 #[derive(Clone, Copy)]
-struct Here<'a> {
+struct Here {
     id: NodeId,
-    node: Node,
-    board: &'a Board,
-    beacons: &'a [(usize, Beacon)],
+    cost: u64,
     index: u32,
     point: IVec2,
 }
@@ -42,21 +75,27 @@ impl<E: Estimator, T: FnMut(NodeId, Node) -> bool> Problem for Walk<'_, E, T> {
     }
 
     #[inline(always)]
-    fn expand<O: OpenList, R: Recorder>(&self, id: NodeId, node: Node, frontier: &mut Frontier<O, R>) {
+    fn expand<O: OpenList, R: Recorder>(&mut self, id: NodeId, node: Node, frontier: &mut Frontier<O, R>) {
         if self.overlay.ends_move(id) && node.arrival() != Arrival::START {
             return;
         }
-        let number = self.space.board_of(id);
-        let board = &self.space.boards()[number];
+        if id.wrapping_sub(self.floor.board.base) as usize >= self.floor.board.grid.len() {
+            self.floor = Floor::new(self.space.board_of(id), self.space, self.aim, self.halts);
+        }
+        let Floor { board, jumps, halts, .. } = self.floor;
         let index = id - board.base;
-        let here =
-            Here { id, node, board, beacons: self.aim.on(number), index, point: board.grid.point(index) };
-        let jumping = board.jumps.as_ref().filter(|jumps| jumps.pay_off(&board.grid)).zip(self.halts);
-        match jumping.map(|(jumps, halts)| (jumps, halts.on(number))) {
-            Some((jumps, halts)) if !halts.iter().any(|(_, halt)| halt.contains(here.point)) => {
-                self.jump(here, jumps, halts, frontier);
+        let here = Here { id, cost: node.cost.into(), index, point: board.grid.point(index) };
+        match jumps.filter(|_| !halts.iter().any(|(_, halt)| halt.contains(here.point))) {
+            Some(jumps) => {
+                frontier.work -= work::JUMP;
+                let dirs = jumps.directions(index, node.arrival().dir());
+                each_dir!(dirs, |dir| self.jump(here, dir, jumps, frontier));
             }
-            _ => self.step(here, frontier),
+            None if self.overlay.is_empty() => {
+                let dirs = board.grid.moves(index);
+                each_dir!(dirs, |dir| self.step(here, dir, |_, cost| cost, frontier));
+            }
+            None => self.step_by_the_rules(here, frontier),
         }
         if !board.link_tiles.is_empty() {
             self.take_links(here, frontier);
@@ -64,23 +103,48 @@ impl<E: Estimator, T: FnMut(NodeId, Node) -> bool> Problem for Walk<'_, E, T> {
     }
 }
 
-impl<E: Estimator, T> Walk<'_, E, T> {
+impl<'a, E: Estimator, T> Walk<'a, E, T> {
+    /// The space must have a board. Without `halts`, the search does not jump.
+    pub fn new(
+        space: &'a Space,
+        aim: &'a Aim,
+        overlay: &'a Overlay,
+        halts: Option<&'a Halts>,
+        estimator: E,
+        goal_test: T,
+    ) -> Self {
+        Self { space, aim, overlay, halts, estimator, goal_test, floor: Floor::new(0, space, aim, halts) }
+    }
+
+    /// `price` turns a node and its tile's cost into what entering it costs.
     #[inline(always)]
-    fn step<O: OpenList, R: Recorder>(&self, here: Here, frontier: &mut Frontier<O, R>) {
-        let Here { board, index, .. } = here;
-        let grid = &board.grid;
-        let cost_of = |index: u32| self.overlay.cost(board.base + index, grid.cost(index));
-        let moves = if self.overlay.is_empty() {
-            grid.moves(index)
-        } else {
-            grid.moves_if(index, |index| cost_of(index) != 0)
-        };
-        for dir in moves {
-            let next = grid.neighbour(index, dir);
-            let cost = u64::from(here.node.cost) + u64::from(grid.rules.step(dir) * u32::from(cost_of(next)));
-            frontier.offer(here.id, board.base + next, Arrival::step(dir), cost, || {
-                self.estimator.estimate(here.beacons, board, next, here.point + dir.offset(), grid.cost(next))
-            });
+    fn step<O: OpenList, R: Recorder>(
+        &self,
+        here: Here,
+        dir: Dir,
+        price: impl Fn(NodeId, u8) -> u8,
+        frontier: &mut Frontier<O, R>,
+    ) {
+        let Floor { board, beacons, .. } = self.floor;
+        let next = board.grid.neighbour(here.index, dir);
+        let tile_cost = board.grid.cost(next);
+        let cost =
+            here.cost + u64::from(board.grid.step(dir) * u32::from(price(board.base + next, tile_cost)));
+        frontier.offer(
+            here.id,
+            board.base + next,
+            Arrival::step(dir),
+            cost,
+            #[inline(always)]
+            || self.estimator.estimate(beacons, board, next, here.point + dir.offset(), tile_cost),
+        );
+    }
+
+    #[inline(never)]
+    fn step_by_the_rules<O: OpenList, R: Recorder>(&self, here: Here, frontier: &mut Frontier<O, R>) {
+        let Board { grid, base, .. } = self.floor.board;
+        for dir in grid.moves_if(here.index, |index| self.overlay.cost(base + index, grid.cost(index)) != 0) {
+            self.step(here, dir, |id, cost| self.overlay.cost(id, cost), frontier);
         }
     }
 
@@ -88,51 +152,58 @@ impl<E: Estimator, T> Walk<'_, E, T> {
     fn jump<O: OpenList, R: Recorder>(
         &self,
         here: Here,
+        dir: Dir,
         jumps: &Jumps,
-        halts: &[(usize, Area)],
         frontier: &mut Frontier<O, R>,
     ) {
-        let Here { board, index, point, .. } = here;
+        let Floor { board, beacons, halts, .. } = self.floor;
         let grid = &board.grid;
         let line =
             |from: u32, dir, steps| [from, grid.along(from, dir, steps)].map(|index| board.base + index);
-        frontier.work -= work::JUMP;
-        for dir in jumps.directions(grid, index, here.node.arrival().dir()) {
-            let limit =
-                halts.iter().fold(u32::MAX, |limit, &(_, halt)| limit.min(steps_to_halt(point, dir, halt)));
-            let landing = if dir.is_diagonal() {
-                jumps.diagonal(grid, index, dir, limit, &mut frontier.work, |passed| {
-                    for side in dir.sides() {
-                        frontier.recorder.scanned(|| {
-                            line(passed, side, jumps.straight(grid, passed, side, u32::MAX).steps)
-                        });
-                    }
-                })
-            } else {
-                jumps.straight(grid, index, dir, limit)
-            };
-            frontier.recorder.scanned(|| line(index, dir, landing.steps));
-            if landing.is_node {
-                let next = grid.along(index, dir, landing.steps);
-                // Every tile of a jump costs the same.
-                let tile_cost = grid.cost(next);
-                let length = u64::from(landing.steps) * u64::from(grid.rules.step(dir));
-                let cost = u64::from(here.node.cost) + length * u64::from(tile_cost);
-                frontier.offer(here.id, board.base + next, Arrival::step(dir), cost, || {
-                    let point = point + dir.offset() * landing.steps as i32;
-                    self.estimator.estimate(here.beacons, board, next, point, tile_cost)
-                });
-            }
+        let mut limit = u32::MAX;
+        for &(_, halt) in halts {
+            limit = limit.min(steps_to_halt(here.point, dir, halt));
+        }
+        let landing = if dir.is_diagonal() {
+            jumps.diagonal(grid, here.index, dir, limit, &mut frontier.work, |passed| {
+                for side in dir.sides() {
+                    frontier
+                        .recorder
+                        .scanned(|| line(passed, side, jumps.straight(grid, passed, side, u32::MAX).steps));
+                }
+            })
+        } else {
+            jumps.straight(grid, here.index, dir, limit)
+        };
+        frontier.recorder.scanned(|| line(here.index, dir, landing.steps));
+        if landing.is_node {
+            let next = grid.along(here.index, dir, landing.steps);
+            // Every tile of a jump costs the same.
+            let tile_cost = grid.cost_of_open(next);
+            let cost =
+                here.cost + u64::from(landing.steps) * u64::from(grid.step(dir) * u32::from(tile_cost));
+            frontier.offer(
+                here.id,
+                board.base + next,
+                Arrival::step(dir),
+                cost,
+                #[inline(always)]
+                || {
+                    let point = here.point + dir.offset() * landing.steps as i32;
+                    self.estimator.estimate(beacons, board, next, point, tile_cost)
+                },
+            );
         }
     }
 
+    #[inline(never)]
     fn take_links<O: OpenList, R: Recorder>(&self, here: Here, frontier: &mut Frontier<O, R>) {
         for link in self.space.links_from(here.id).filter(|link| self.overlay.cost(link.to.id, 1) != 0) {
             let estimate = self.aim.estimate_at(self.space, link.to, self.estimator);
             // Without a beacon on that board, no end can be reached from it.
             if estimate != u32::MAX {
-                let cost = u64::from(here.node.cost) + u64::from(link.cost);
-                frontier.offer(here.id, link.to.id, Arrival::LINK, cost, || estimate);
+                frontier
+                    .offer(here.id, link.to.id, Arrival::LINK, here.cost + u64::from(link.cost), || estimate);
             }
         }
     }
