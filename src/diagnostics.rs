@@ -1,17 +1,15 @@
 //! Reports the plugin's load as Bevy diagnostics.
 
-use std::time::Duration;
-
 use bevy::{
     diagnostic::{Diagnostic, DiagnosticPath, Diagnostics, RegisterDiagnostic},
-    platform::time::Instant,
     prelude::*,
 };
 
 use crate::{
     TilePathPlugin, TilePathSystems,
     map::Maps,
-    request::{Orders, Planner, SearcherPool, Views},
+    request::{Fields, Orders, Planner, SearcherPool, Views},
+    stopwatch::Stopwatch,
 };
 
 /// Measures each run of the [`TilePathPlugin`], which must be added first.
@@ -25,16 +23,13 @@ impl TilePathDiagnosticsPlugin {
     pub const EXPANDED: DiagnosticPath = DiagnosticPath::const_new("tilepath/expanded");
     /// The searches that overran the budget, because edits kept restarting them.
     pub const OVERRUNS: DiagnosticPath = DiagnosticPath::const_new("tilepath/overruns");
-    /// The milliseconds from the plugin's first system to its last.
+    /// The milliseconds that the plugin's systems took, without the observers of its events.
     pub const TIME: DiagnosticPath = DiagnosticPath::const_new("tilepath/time");
     /// The bytes held for the maps: their tiles, and every profile's grids and indices.
     pub const MAP_MEMORY: DiagnosticPath = DiagnosticPath::const_new("tilepath/map_memory");
-    /// The bytes reserved for the searches' node arrays. Only the pages that they touch are used.
+    /// The bytes reserved for the node arrays of searches and flow fields. Only the pages that they touch are used.
     pub const SEARCH_MEMORY: DiagnosticPath = DiagnosticPath::const_new("tilepath/search_memory");
 }
-
-#[derive(Resource)]
-struct RunStart(Instant);
 
 impl Plugin for TilePathDiagnosticsPlugin {
     fn build(&self, app: &mut App) {
@@ -53,17 +48,14 @@ impl Plugin for TilePathDiagnosticsPlugin {
         for (path, unit) in units {
             app.register_diagnostic(Diagnostic::new(path).with_suffix(unit));
         }
-        let start_clock = |mut start: ResMut<RunStart>| start.0 = Instant::now();
-        app.insert_resource(RunStart(Instant::now())).add_systems(
-            schedule,
-            (start_clock.before(TilePathSystems::ReadMaps), measure.after(TilePathSystems::Arrive)),
-        );
+        app.init_resource::<Stopwatch>().add_systems(schedule, measure.after(TilePathSystems::Arrive));
     }
 }
 
 fn measure(
     mut diagnostics: Diagnostics,
-    start: Res<RunStart>,
+    mut stopwatch: ResMut<Stopwatch>,
+    fields: Res<Fields>,
     orders: Res<Orders>,
     planner: Res<Planner>,
     pool: Res<SearcherPool>,
@@ -71,7 +63,7 @@ fn measure(
     views: Res<Views>,
 ) {
     type Paths = TilePathDiagnosticsPlugin;
-    let elapsed: Duration = start.0.elapsed();
+    let elapsed = std::mem::take(&mut stopwatch.total);
     let (expanded, overruns) = planner.effort();
     let view_bytes = || views.list.iter().map(|view| view.space.bytes()).sum::<usize>();
     diagnostics.add_measurement(&Paths::TIME, || elapsed.as_secs_f64() * 1000.0);
@@ -79,5 +71,6 @@ fn measure(
     diagnostics.add_measurement(&Paths::EXPANDED, || expanded as f64);
     diagnostics.add_measurement(&Paths::OVERRUNS, || overruns as f64);
     diagnostics.add_measurement(&Paths::MAP_MEMORY, || (maps.bytes() + view_bytes()) as f64);
-    diagnostics.add_measurement(&Paths::SEARCH_MEMORY, || (planner.bytes() + pool.bytes()) as f64);
+    diagnostics
+        .add_measurement(&Paths::SEARCH_MEMORY, || (planner.bytes() + pool.bytes() + fields.bytes()) as f64);
 }

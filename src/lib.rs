@@ -1,5 +1,6 @@
 //! Exact, fast pathfinding for `bevy_ecs_tilemap`.
 
+mod crowd;
 mod diagnostics;
 #[cfg(any(feature = "ldtk", feature = "tiled"))]
 mod editors;
@@ -12,7 +13,9 @@ mod plugin;
 mod request;
 mod search;
 mod search_mode;
+mod stopwatch;
 
+pub use crowd::Occupant;
 pub use diagnostics::TilePathDiagnosticsPlugin;
 #[cfg(feature = "ldtk")]
 pub use editors::ldtk::LdtkNav;
@@ -28,8 +31,8 @@ pub use map::{
 pub use movement::{FollowPath, LinkEntered, TileEntered};
 pub use plugin::{TilePathPlugin, TilePathSystems};
 pub use request::{
-    Arrived, Goal, MoveRange, Path, PathBudget, PathError, PathFailed, PathFound, PathRequest, PathStatus,
-    Pathfinder, QueryRules, SearchLog, SearchNode, Standpoint, Step, Stride,
+    Arrived, Flow, FlowField, Goal, MoveRange, Path, PathBudget, PathError, PathFailed, PathFound,
+    PathRequest, PathStatus, Pathfinder, QueryRules, SearchLog, SearchNode, Standpoint, Step, Stride,
 };
 pub use search::SearchEvent;
 pub use search_mode::{Algorithm, Heuristic, Search, Stop, Textbook};

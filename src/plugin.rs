@@ -5,7 +5,7 @@ use bevy::{
     prelude::*,
 };
 
-use crate::{map, movement, request};
+use crate::{crowd, map, movement, request, stopwatch::timed};
 
 /// Finds routes for every [`PathRequest`](crate::PathRequest), and moves units that have
 /// [`FollowPath`](crate::FollowPath). It needs no window and no GPU.
@@ -39,6 +39,8 @@ pub enum TilePathSystems {
     ReadMaps,
     /// Searches, and fires [`PathFound`](crate::PathFound) and [`PathFailed`](crate::PathFailed).
     Plan,
+    /// Decides where each [`Occupant`](crate::Occupant) steps.
+    Crowd,
     /// Moves units along their paths. A game's own mover can go here.
     Move,
     /// Fires [`Arrived`](crate::Arrived).
@@ -47,25 +49,34 @@ pub enum TilePathSystems {
 
 impl Plugin for TilePathPlugin {
     fn build(&self, app: &mut App) {
-        use TilePathSystems::{Arrive, Move, Plan, ReadMaps};
-        let read_maps =
-            || (map::systems(), request::update_views, request::trim_searcher_pool).chain().in_set(ReadMaps);
-        app.add_plugins((map::plugin, request::plugin, movement::plugin))
+        use TilePathSystems::{Arrive, Crowd, Move, Plan, ReadMaps};
+        let read_maps = || {
+            (map::systems(), timed(request::update_views), request::trim_searcher_pool)
+                .chain()
+                .in_set(ReadMaps)
+        };
+        let plan = (
+            request::play_logs,
+            timed(request::follow_targets),
+            timed(request::keep_fields),
+            timed(request::review_paths),
+            timed(request::plan),
+        );
+        app.add_plugins((map::plugin, request::plugin, crowd::plugin, movement::plugin))
             .init_resource::<Time>()
             .configure_sets(
                 self.schedule,
-                (ReadMaps, Plan, Move, Arrive).chain().before(TransformSystems::Propagate),
+                (ReadMaps, Plan, Crowd, Move, Arrive).chain().before(TransformSystems::Propagate),
             )
             .add_systems(PostStartup, read_maps().before(TransformSystems::Propagate))
             .add_systems(
                 self.schedule,
                 (
                     read_maps(),
-                    (request::play_logs, request::follow_targets, request::review_paths, request::plan)
-                        .chain()
-                        .in_set(Plan),
-                    movement::follow_paths.in_set(Move),
-                    request::finish_orders.in_set(Arrive),
+                    plan.chain().in_set(Plan),
+                    timed(crowd::direct_crowd).in_set(Crowd),
+                    (timed(movement::follow_paths), timed(movement::follow_crowd)).chain().in_set(Move),
+                    timed(request::finish_orders).in_set(Arrive),
                 ),
             );
         #[cfg(any(feature = "ldtk", feature = "tiled"))]

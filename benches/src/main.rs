@@ -1,6 +1,7 @@
 //! Checks and times bevy_tilepath beside its peers, through its public API and on real tile entities.
 
 mod compare;
+mod crowd;
 mod engines;
 mod map;
 mod solve;
@@ -37,6 +38,16 @@ enum Command {
         #[command(flatten)]
         rules: Rules,
     },
+    /// Walks the first units of a scenario at once, and prints `FRAME UNIT X Y` as their tiles change.
+    Crowd {
+        map: PathBuf,
+        scenario: PathBuf,
+        units: usize,
+        #[command(flatten)]
+        rules: Rules,
+    },
+    /// Scores the crowds on the multi-agent benchmark maps in a folder.
+    Crowds { folder: PathBuf },
     /// Checks every query of every scenario in a folder against its published length.
     Verify { folder: PathBuf },
 }
@@ -47,6 +58,10 @@ fn main() -> ExitCode {
         Command::Compare { map, scenario, rules } => {
             Map::read(&map, rules).and_then(|map| compare::print(&map, &scenario))
         }
+        Command::Crowd { map, scenario, units, rules } => {
+            Map::read(&map, rules).and_then(|map| crowd::print(&map, &scenario, units))
+        }
+        Command::Crowds { folder } => crowd::score(&folder),
         Command::Verify { folder } => solve::verify(&folder),
     };
     result

@@ -11,7 +11,6 @@ use crate::map::{self, Map, Topology};
 pub struct Game {
     pub app: App,
     pub profile: Profile,
-    pub tilemap: Entity,
     storage: TileStorage,
     pathfinder: SystemState<Pathfinder<'static, 'static>>,
 }
@@ -61,7 +60,7 @@ impl Game {
             };
             storage.set(&position, tile.id());
         }
-        Self { app, profile: Profile::default().with_size(map.rules.size), tilemap, storage, pathfinder }
+        Self { app, profile: Profile::default().with_size(map.rules.size), storage, pathfinder }
     }
 
     /// A game whose indices are built.

@@ -98,7 +98,7 @@ pub(super) struct Gallery<'w, 's> {
     pub style: Res<'w, Style>,
     pub screen: Res<'w, Screen>,
     assets: ResMut<'w, Assets<GizmoAsset>>,
-    commands: Commands<'w, 's>,
+    pub commands: Commands<'w, 's>,
 }
 
 impl Gallery<'_, '_> {

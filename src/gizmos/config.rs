@@ -35,6 +35,8 @@ pub struct PathGizmos {
     pub costs: bool,
     /// Gives each set of tiles that can reach each other a colour.
     pub regions: bool,
+    /// An arrow on each tile of every flow field.
+    pub flow: bool,
     /// Open nodes, and the start.
     pub open_color: Color,
     /// Closed nodes.
@@ -67,6 +69,7 @@ impl Default for PathGizmos {
             heat: false,
             costs: false,
             regions: false,
+            flow: false,
             open_color: Color::srgb(0.3, 1.0, 0.3),
             closed_color: Color::srgba(0.55, 0.82, 1.0, 0.7),
             current_color: Color::srgb(1.0, 0.9, 0.2),

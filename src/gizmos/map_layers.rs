@@ -1,4 +1,4 @@
-//! The drawings of the maps themselves: costs and regions, as far as they are in view.
+//! The drawings of the maps themselves: costs, regions and flow fields, as far as they are in view.
 
 use bevy::{math::DVec2, prelude::*};
 
@@ -11,7 +11,7 @@ use super::{
 use crate::{
     grid::{Area, DirSet, outline},
     map::Maps,
-    request::Views,
+    request::{Fields, Views},
     search::Board,
 };
 
@@ -22,23 +22,25 @@ const MOST_TILES: u64 = 100_000;
 pub(super) struct Drawn {
     owner: Option<Entity>,
     picture: Picture,
-    version: u64,
+    /// Those of the maps and of the fields.
+    version: (u64, u64),
 }
 
 pub(super) fn draw_maps(
     maps: Res<Maps>,
     views: Res<Views>,
+    fields: Res<Fields>,
     mut gallery: Gallery,
     mut drawn: Local<Drawn>,
-    mut commands: Commands,
 ) {
     let (layers, screen) = (gallery.style.layers.clone(), *gallery.screen);
-    let is_on = gallery.style.enabled && (layers.costs || layers.regions);
+    let is_on = gallery.style.enabled && (layers.costs || layers.regions || layers.flow);
     let Some(space) = views.list.first().map(|view| &view.space).filter(|_| is_on || drawn.owner.is_some())
     else {
         return;
     };
-    let is_edited = std::mem::replace(&mut drawn.version, space.version()) != space.version();
+    let version = (space.version(), if layers.flow { fields.version } else { 0 });
+    let is_edited = std::mem::replace(&mut drawn.version, version) != version;
     if !(is_edited || maps.rearranged || gallery.style.is_changed() || gallery.screen.is_changed()) {
         return;
     }
@@ -52,6 +54,13 @@ pub(super) fn draw_maps(
                 if let Some(region) = board.regions.at(&board.grid, point).filter(|_| layers.regions) {
                     // Steps of the golden angle keep neighbouring numbers far apart in hue.
                     canvas.tile(point, 0.6, Color::hsl((region as f32 * 137.508) % 360.0, 0.9, 0.65));
+                }
+                for (field, space) in fields.with_spaces(&views).filter(|_| layers.flow) {
+                    if let Some((_, Some(step))) = field.at(space, map.site_at(point))
+                        && step.end.map == board.map
+                    {
+                        canvas.pointer(point, step.end.point, layers.detail_color);
+                    }
                 }
                 if layers.costs && (board.grid.cost_at(point) != 0 || map.covers(point)) {
                     draw_cost(canvas, board, point, &screen, &layers);
@@ -71,7 +80,7 @@ pub(super) fn draw_maps(
             }
         }
     });
-    let owner = *drawn.owner.get_or_insert_with(|| commands.spawn(Name::new("Path gizmos")).id());
+    let owner = *drawn.owner.get_or_insert_with(|| gallery.commands.spawn(Name::new("Path gizmos")).id());
     gallery.show(&mut drawn.picture, owner, drawing, 0.75);
 }
 

@@ -18,6 +18,7 @@ mod touched;
 
 use bevy::{ecs::schedule::ScheduleConfigs, ecs::system::ScheduleSystem, prelude::*};
 
+use crate::stopwatch::timed;
 pub use cell::{Cell, OnMap, Place};
 pub use footprint::Footprint;
 pub(crate) use frame::{Frame, Placements};
@@ -47,5 +48,11 @@ pub(crate) fn plugin(app: &mut App) {
 
 /// The systems that bring [`Maps`] up to date. Running them again changes nothing.
 pub(crate) fn systems() -> ScheduleConfigs<ScheduleSystem> {
-    (read_layers::read_layers, footprint::read_footprints, link::read_links, read_tiles::read_tiles).chain()
+    (
+        timed(read_layers::read_layers),
+        timed(footprint::read_footprints),
+        timed(link::read_links),
+        timed(read_tiles::read_tiles),
+    )
+        .chain()
 }

@@ -30,12 +30,15 @@ pub(crate) fn finish_orders(
     }
     arrivals.sort_by_key(|&(age, _)| age);
     for (age, arrived) in arrivals {
-        commands.queue(move |world: &mut World| {
-            if is_standing(world, arrived.entity, age) {
-                close(world, arrived.entity, PathStatus::Arrived);
-                world.trigger(arrived);
-            }
-        });
+        commands.queue(move |world: &mut World| arrive(world, arrived, age));
+    }
+}
+
+/// Ends the order of this age in an arrival, if it still stands.
+pub(crate) fn arrive(world: &mut World, arrived: Arrived, age: u64) {
+    if is_standing(world, arrived.entity, age) {
+        close(world, arrived.entity, PathStatus::Arrived);
+        world.trigger(arrived);
     }
 }
 

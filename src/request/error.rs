@@ -26,6 +26,9 @@ pub enum PathError {
     /// The map changed under a [`Path`](crate::Path) that has no request to be planned again from.
     #[error("the path was cut, and has no request to be planned again from")]
     PathCut,
+    /// Other [`Occupant`](crate::Occupant)s stand in the way, and there is no way round them.
+    #[error("other units block the way")]
+    Blocked,
     /// The request names no start, and the unit has no `Transform`.
     #[error("the request names no start, and the unit has no Transform")]
     NoStart,
@@ -59,6 +62,9 @@ pub enum PathError {
     /// An immediate query names a profile that no unit carries and no map declares.
     #[error("no unit carries the profile, and no map declares it")]
     UnknownProfile,
+    /// The entity has no [`FlowField`](crate::FlowField).
+    #[error("the entity has no FlowField")]
+    UnknownField,
     /// The smoothing radius is not from 0 to 0.5.
     #[error("the smoothing radius must be from 0 to 0.5")]
     InvalidRadius,

@@ -6,10 +6,10 @@ use std::collections::VecDeque;
 
 use bevy::tasks::ComputeTaskPool;
 
-use super::{Path, PathError, Views, orders::Ticket};
+use super::{Fields, Path, PathError, Views, orders::Ticket};
 use crate::{
     map::Maps,
-    search::{Question, Searcher, Trace, Work, work},
+    search::{Question, Searcher, Segment, Trace, Work, work},
 };
 
 /// One search for one ticket.
@@ -25,6 +25,8 @@ pub(super) struct Job {
     /// It began on an earlier tick, so its unit may have moved.
     pub is_late: bool,
     pub trace: Option<Box<Trace>>,
+    /// The position of a field that can answer it on this tick.
+    pub field: Option<usize>,
 }
 
 impl Job {
@@ -47,6 +49,7 @@ pub(super) struct Lane {
     pub share: Work,
     pub expanded: u64,
     pub overruns: u64,
+    segments: Vec<Segment>,
 }
 
 impl Lane {
@@ -54,7 +57,7 @@ impl Lane {
         self.inbox.len() + usize::from(self.current.is_some())
     }
 
-    fn run(&mut self, views: &Views, maps: &Maps) {
+    fn run(&mut self, views: &Views, fields: &Fields, maps: &Maps) {
         while self.share > 0 {
             let expanded_before = if self.current.is_some() { self.searcher.expanded() } else { 0 };
             let Some(mut job) =
@@ -63,6 +66,17 @@ impl Lane {
                 return;
             };
             let (space, question) = (&views.list[job.view].space, &job.question);
+            let field = job.field.take().map(|field| &fields.list[field].field);
+            // The search has the reason, or the nearest tile, where the field has no route.
+            if let Some(route) = field
+                .filter(|_| space.cost_at(question.start) != 0)
+                .and_then(|field| field.route(space, question.start, &mut self.segments, &mut self.share))
+            {
+                let path = Path::from_route(&route, question, maps);
+                self.share -= work::ORDER;
+                self.done.push((job, Ok(path)));
+                continue;
+            }
             let allowance = if job.may_overrun { work::UNLIMITED } else { self.share };
             let mut left = allowance;
             let route = match job.trace.as_deref_mut() {
@@ -88,7 +102,7 @@ impl Lane {
 }
 
 /// Splits `work` evenly between the lanes that have jobs, runs them, and returns what is left.
-pub(super) fn run_lanes(lanes: &mut [Lane], work: Work, views: &Views, maps: &Maps) -> Work {
+pub(super) fn run_lanes(lanes: &mut [Lane], work: Work, views: &Views, fields: &Fields, maps: &Maps) -> Work {
     /// With fewer jobs than this, waking other threads tends to cost more than it saves.
     const WORTH_THREADS: usize = 8;
 
@@ -102,9 +116,11 @@ pub(super) fn run_lanes(lanes: &mut [Lane], work: Work, views: &Views, maps: &Ma
     let working = lanes.iter_mut().filter(|lane| lane.share > 0);
     match ComputeTaskPool::try_get().filter(|_| busy > 1 && load >= WORTH_THREADS) {
         Some(pool) => {
-            _ = pool.scope(|scope| working.for_each(|lane| scope.spawn(async move { lane.run(views, maps) })))
+            _ = pool.scope(|scope| {
+                working.for_each(|lane| scope.spawn(async move { lane.run(views, fields, maps) }))
+            })
         }
-        None => working.for_each(|lane| lane.run(views, maps)),
+        None => working.for_each(|lane| lane.run(views, fields, maps)),
     }
     work - dealt + lanes.iter().map(|lane| lane.share).sum::<Work>()
 }

@@ -3,6 +3,7 @@
 mod arrive;
 mod error;
 mod events;
+mod flow;
 mod lanes;
 mod log;
 mod orders;
@@ -19,13 +20,16 @@ mod views;
 
 use bevy::prelude::*;
 
-pub(crate) use arrive::finish_orders;
+pub(crate) use arrive::{arrive, fail, finish_orders, is_standing};
 pub use error::PathError;
 pub use events::{Arrived, PathFailed, PathFound, PathStatus};
+pub(crate) use flow::{Fields, keep_fields};
+pub use flow::{Flow, FlowField};
 pub(crate) use log::play_logs;
 pub use log::{SearchLog, SearchNode};
-pub(crate) use orders::Orders;
+pub(crate) use orders::{Need, Order, Orders};
 pub use path::Path;
+pub(crate) use path::Station;
 pub use path_request::{Goal, PathRequest, QueryRules};
 pub use pathfinder::{Pathfinder, Standpoint};
 pub(crate) use pathfinder::{SearcherPool, trim_searcher_pool};
@@ -46,5 +50,5 @@ pub(crate) fn plugin(app: &mut App) {
         .register_type::<PathStatus>()
         .register_type::<SearchLog>()
         .register_type::<Stride>()
-        .add_plugins((orders::plugin, views::plugin));
+        .add_plugins((flow::plugin, orders::plugin, views::plugin));
 }

@@ -15,7 +15,7 @@ use super::{Path, PathRequest, PathStatus, Stride};
 use crate::{
     grid::Site,
     map::{OnMap, Profile},
-    search::Targets,
+    search::{Mark, Targets},
 };
 
 /// Why an order is to be planned, from the least pressing up.
@@ -51,6 +51,8 @@ pub(crate) struct Order {
     pub last_site: Option<Site>,
     /// The goals that it was last planned for.
     pub targets: Targets,
+    /// Other units that its next route is to avoid.
+    pub obstacles: Vec<(Site, Mark)>,
     /// How often edits have restarted its search.
     pub restarts: u8,
     /// For how many ticks it has waited for its map.
@@ -112,6 +114,7 @@ impl Orders {
             home: None,
             last_site: None,
             targets: default(),
+            obstacles: Vec::new(),
             restarts: 0,
             ticks_waited: 0,
             is_delivering: false,

@@ -367,6 +367,15 @@ impl Path {
         )
     }
 
+    /// Where the unit is or was last, and every station after.
+    pub(crate) fn stations(&self) -> impl Iterator<Item = Station> {
+        self.stations_from(self.cursor, &self.cursor.at, |station, _| station)
+    }
+
+    pub(crate) fn step_count(&self) -> u32 {
+        self.step_count
+    }
+
     /// Where the unit is, or was last.
     pub(crate) fn station(&self) -> Station {
         self.cursor.at
@@ -376,7 +385,8 @@ impl Path {
         self.cursor.run as usize >= self.runs.len()
     }
 
-    pub(crate) fn remaining_cost(&self) -> u64 {
+    /// What the steps that the unit has yet to take cost.
+    pub fn remaining_cost(&self) -> u64 {
         self.cost.saturating_sub(self.cursor.cost)
     }
 

@@ -28,7 +28,7 @@ use crate::{
 /// let click = PathRequest::to(Vec2::new(310.0, -42.0)).or_nearest();
 /// let loot = PathRequest::to(chest).adjacent();
 /// ```
-#[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[derive(Component, Clone, Debug, PartialEq, Reflect, MapEntities)]
 #[component(immutable)]
 #[require(PathStatus)]
 #[reflect(Component, Debug, PartialEq)]
@@ -119,6 +119,14 @@ impl PathRequest {
     /// The goals, in the order given.
     pub fn goals(&self) -> &[Goal] {
         &self.goals
+    }
+
+    pub(crate) fn margin(&self) -> Margin {
+        self.margin
+    }
+
+    pub(crate) fn marks(&self) -> impl Iterator<Item = (Place, Mark)> {
+        self.rules.tiles.iter().map(|tile| (tile.place, tile.mark))
     }
 
     pub(super) fn follows_entity(&self) -> bool {

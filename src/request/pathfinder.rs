@@ -8,7 +8,7 @@ use bevy::{
 };
 
 use super::{
-    MoveRange, Path, PathError, PathRequest, QueryRules, Step, Views,
+    Fields, Flow, MoveRange, Path, PathError, PathRequest, QueryRules, Step, Views,
     resolve::{Resolver, Sighting},
     views::View,
 };
@@ -68,6 +68,7 @@ pub(crate) fn trim_searcher_pool(pool: Res<SearcherPool>, views: Res<Views>) {
 pub struct Pathfinder<'w, 's> {
     maps: Res<'w, Maps>,
     views: Res<'w, Views>,
+    fields: Res<'w, Fields>,
     pool: Res<'w, SearcherPool>,
     /// Not `Transform`, which the system that asks is likely to be writing.
     entities: Query<'w, 's, (Option<&'static GlobalTransform>, Option<&'static OnMap>), Allow<Disabled>>,
@@ -79,9 +80,19 @@ impl Pathfinder<'_, '_> {
         Standpoint { pathfinder: self, place: tile.into(), profile: None }
     }
 
+    /// Reads the [`FlowField`](crate::FlowField) on an entity, or tells why it has none to read.
+    pub fn flow(&self, entity: Entity) -> Result<Flow<'_>, PathError> {
+        self.fields.flow(entity, &self.views, &self.maps)
+    }
+
     /// The tile at a world position, or `None` if that is off the map or there are several maps.
     pub fn tile_at(&self, position: Vec2) -> Option<Cell> {
         self.tile_on(self.maps.named_or_only(None)?.entity, position)
+    }
+
+    /// The map and the tile at a world position. Of maps that overlap there, it takes the newest.
+    pub fn place_at(&self, position: Vec2) -> Option<(Entity, Cell)> {
+        self.maps.list.iter().rev().find_map(|map| Some((map.entity, self.tile_on(map.entity, position)?)))
     }
 
     /// The tile of one map at a world position, or `None` if that is off it.
@@ -195,6 +206,19 @@ impl<'a> Standpoint<'a> {
             )
         };
         sees().unwrap_or(false)
+    }
+
+    /// The tiles of the map that are one step from this one, blocked or not.
+    pub fn neighbours(self) -> impl Iterator<Item = Cell> + 'a {
+        self.pathfinder.maps.named_or_only(self.place.map).into_iter().flat_map(move |map| {
+            let around = map
+                .rules()
+                .topology
+                .dirs()
+                .into_iter()
+                .map(move |dir| map.site(self.place.cell).point + dir.offset());
+            around.filter(|&point| map.covers(point)).map(|point| map.cell(point))
+        })
     }
 
     /// What entering this tile costs, from 1 to 255, or `None` if it is blocked or off the map.

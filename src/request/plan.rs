@@ -7,6 +7,7 @@ use bevy::prelude::*;
 use super::{
     Orders, Path, PathError, PathFound, SearchLog, Views,
     arrive::fail,
+    flow::{Fields, Offer},
     lanes::{Answer, Job, Lane, run_lanes},
     orders::{Need, Ticket},
     units::Units,
@@ -68,6 +69,7 @@ impl Planner {
 struct Run<'a> {
     planner: &'a mut Planner,
     orders: &'a mut Orders,
+    fields: &'a mut Fields,
     units: &'a Units<'a, 'a>,
     logs: Query<'a, 'a, &'static mut SearchLog>,
     outcomes: Vec<(Ticket, Answer)>,
@@ -79,6 +81,7 @@ pub(crate) fn plan(
     mut planner: ResMut<Planner>,
     mut orders: ResMut<Orders>,
     mut views: ResMut<Views>,
+    mut fields: ResMut<Fields>,
     units: Units,
     mut logs: Query<&'static mut SearchLog>,
     mut commands: Commands,
@@ -87,6 +90,7 @@ pub(crate) fn plan(
     let mut run = Run {
         planner: &mut planner,
         orders: &mut orders,
+        fields: &mut fields,
         units: &units,
         logs: logs.reborrow(),
         outcomes: Vec::new(),
@@ -98,8 +102,10 @@ pub(crate) fn plan(
     // there has been none.
     let mut repairs = budget / 2;
     views.list.iter_mut().for_each(|view| view.space.repair_indices(&mut repairs));
-    let reserve = if run.planner.was_saturated && !views.indices_ready() { budget / 4 } else { 0 };
-    run.work -= budget / 2 - repairs + reserve;
+    run.work -= budget / 2 - repairs;
+    run.update_fields(&views);
+    let reserve = if run.planner.was_saturated && !views.indices_ready() { run.work / 4 } else { 0 };
+    run.work -= reserve;
     run.search(&views, budget);
     run.planner.was_saturated = run.work <= 0;
     let mut spare = run.work.max(0) + reserve;
@@ -138,6 +144,22 @@ impl Run<'_> {
         }
     }
 
+    /// Fields get half of the work if orders wait, and all of it if none do.
+    fn update_fields(&mut self, views: &Views) {
+        if self.orders.queue.is_empty() {
+            self.fields.forget_searches();
+        }
+        let others_wait = !self.orders.queue.is_empty()
+            || !self.planner.slow_queue.is_empty()
+            || self.planner.lanes.iter().any(|lane| lane.job_count() > 0);
+        let mut share = if others_wait { self.work / 2 } else { self.work };
+        self.work -= share;
+        for ticket in self.fields.update(views, &mut share).into_iter().rev() {
+            self.orders.queue.push_front(ticket);
+        }
+        self.work += share;
+    }
+
     /// Whether a job from an earlier tick still counts. If the map has changed, it is queued anew.
     fn carries_on(&mut self, job: &mut Job, views: &Views) -> bool {
         job.is_late = true;
@@ -162,14 +184,13 @@ impl Run<'_> {
             if self.planner.lanes.iter().all(|lane| lane.job_count() == 0) {
                 break;
             }
-            self.work = run_lanes(&mut self.planner.lanes, self.work.max(1), views, &self.units.maps);
+            self.work =
+                run_lanes(&mut self.planner.lanes, self.work.max(1), views, self.fields, &self.units.maps);
             for number in 0..self.planner.lanes.len() {
                 let mut done = std::mem::take(&mut self.planner.lanes[number].done);
-                for (mut job, answer) in done.drain(..) {
-                    if let Some((trace, mut log)) =
-                        job.trace.take().zip(self.logs.get_mut(job.ticket.unit).ok())
-                    {
-                        log.record(*trace, job.ticket.number, &self.units.maps);
+                for (job, answer) in done.drain(..) {
+                    if job.spent > 0 && self.orders.queue.len() > QUICK_LANES * BATCH {
+                        self.fields.count_search(&job.question, job.view, job.spent, views);
                     }
                     self.accept(job, answer);
                 }
@@ -224,7 +245,14 @@ impl Run<'_> {
             Ok((view, question)) => {
                 let space = &views.list[view].space;
                 order.targets.clone_from(&question.goals);
+                let is_stepped = self.logs.get(ticket.unit).is_ok_and(|log| log.pace().is_some());
+                let field = match self.fields.offer(ticket, &question, &views.list[view].profile) {
+                    Offer::Answer(field) if !is_stepped => Some(field),
+                    Offer::Soon => return self.work -= work::ORDER / 8,
+                    _ => None,
+                };
                 self.planner.lanes[lane].inbox.push_back(Job {
+                    field,
                     ticket,
                     view,
                     version: (views.epoch, space.version_from(question.start)),
@@ -271,9 +299,14 @@ impl Run<'_> {
     }
 
     /// Decides what becomes of a finished search.
-    fn accept(&mut self, job: Job, mut answer: Answer) {
+    fn accept(&mut self, mut job: Job, mut answer: Answer) {
         let ticket = job.ticket;
-        let is_being_stepped = self.logs.get(ticket.unit).is_ok_and(|log| !log.is_finished());
+        // A search for a shortcut is shown only if it is taken.
+        if self.orders.redeem(ticket).is_some_and(|order| order.need != Some(Need::Shortcut)) {
+            self.record(&mut job);
+        }
+        let is_being_stepped =
+            job.trace.is_none() && self.logs.get(ticket.unit).is_ok_and(|log| !log.is_finished());
         let Some(unit) = self.units.data.get(ticket.unit).ok().filter(|_| !is_being_stepped) else {
             return self.planner.held.push((job, answer));
         };
@@ -300,7 +333,14 @@ impl Run<'_> {
         {
             (order.need, order.restarts) = (None, 0);
         } else {
+            self.record(&mut job);
             self.outcomes.push((ticket, answer));
+        }
+    }
+
+    fn record(&mut self, job: &mut Job) {
+        if let Some((trace, mut log)) = job.trace.take().zip(self.logs.get_mut(job.ticket.unit).ok()) {
+            log.record(*trace, job.ticket.number, &self.units.maps);
         }
     }
 }
@@ -309,6 +349,7 @@ impl Run<'_> {
 fn deliver(world: &mut World, ticket: Ticket, answer: Answer) {
     let mut orders = world.resource_mut::<Orders>();
     let Some(order) = orders.redeem(ticket) else { return };
+    let had_obstacles = !std::mem::take(&mut order.obstacles).is_empty();
     match answer {
         Ok(mut path) => {
             (order.need, order.restarts, order.is_delivering) = (None, 0, true);
@@ -319,6 +360,7 @@ fn deliver(world: &mut World, ticket: Ticket, answer: Answer) {
                 world.trigger(PathFound { entity: ticket.unit, cost });
             }
         }
+        Err(PathError::Unreachable) if had_obstacles => fail(world, ticket.unit, PathError::Blocked),
         Err(reason) => fail(world, ticket.unit, reason),
     }
 }

@@ -54,7 +54,8 @@ impl Units<'_, '_> {
         let home = *order.home.get_or_insert(start.map.entity());
         let view = views.find(unit.profile)?;
         let request = order.request.as_ref().ok_or(PathError::NoGoals)?;
-        let question = self.resolver().question(start, request, home, &views.list[view])?;
+        let mut question = self.resolver().question(start, request, home, &views.list[view])?;
+        question.marks.extend(&order.obstacles);
         let start_offset = if question.smoothing.is_some() { start_offset } else { Vec2::ZERO };
         Ok((view, Question { start_offset, ..question }))
     }

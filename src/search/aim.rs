@@ -45,7 +45,7 @@ pub(super) struct Beacon {
 
 impl Beacon {
     #[inline]
-    fn new(board: &Board, spot: Spot, rest: u32, with_landmarks: bool) -> Self {
+    pub fn new(board: &Board, spot: Spot, rest: u32, with_landmarks: bool) -> Self {
         let usable = board.landmarks.as_ref().filter(|landmarks| with_landmarks && landmarks.is_usable());
         let bearing = usable.map(|landmarks| match board.grid.is_open(spot.index) {
             true => landmarks.bearing(&board.grid, spot.index, rest),
@@ -63,7 +63,7 @@ impl Beacon {
     }
 
     #[inline(always)]
-    fn bound(&self, board: &Board, index: u32, point: IVec2, cost: u8) -> u64 {
+    pub fn bound(&self, board: &Board, index: u32, point: IVec2, cost: u8) -> u64 {
         let grid = &board.grid;
         let direct =
             grid.rules.distance_to(point, self.area) * u64::from(grid.min_cost()) + u64::from(self.rest);

@@ -3,7 +3,10 @@
 use super::{
     Failure, Margin, Question, Space, Target, Work, overlay::Overlay, reach::Reach, space::Spot, work,
 };
-use crate::grid::{Area, Body, Site};
+use crate::{
+    Search,
+    grid::{Area, Body, Site},
+};
 
 /// A tile that ends the search.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +38,7 @@ impl Goals {
         self.ends.clear();
         self.falls_short = false;
         for &Target { site, goal } in &question.goals {
-            for_each_place(space, question, site, |spot| {
+            for_each_place(space, site, question.margin, question.size, |spot| {
                 // A unit that is on its goal is there, whatever was built over it.
                 let stays = spot == start && question.margin == Margin::Exact && !question.or_nearest;
                 if (stays || space.cost(spot) != 0) && overlay.allows_stop(spot.id) {
@@ -45,6 +48,10 @@ impl Goals {
         }
         *work -= work::OPEN * (self.ends.len() + space.links().len()) as Work;
         let failure = if self.ends.is_empty() { Failure::GoalBlocked } else { Failure::Unreachable };
+        // The textbook learns that a goal is walled off by running out of nodes, which is worth watching.
+        if matches!(question.search, Search::Textbook(_)) && !question.or_nearest && !self.ends.is_empty() {
+            return Ok(());
+        }
         self.reach.flood(space, start);
         self.ends.retain(|end| end.spot == start || self.reach.includes(space, end.spot));
         if self.ends.is_empty() && question.or_nearest {
@@ -79,21 +86,26 @@ impl Goals {
     }
 }
 
-/// Calls `each` with every place that is within the question's margin of `goal`.
+/// Calls `each` with every place at which a unit of `size` is within `margin` of `goal`.
 #[inline]
-fn for_each_place(space: &Space, question: &Question, goal: Site, mut each: impl FnMut(Spot)) {
-    if question.margin == Margin::Exact {
+pub(super) fn for_each_place(
+    space: &Space,
+    goal: Site,
+    margin: Margin,
+    size: u8,
+    mut each: impl FnMut(Spot),
+) {
+    if margin == Margin::Exact {
         return space.spot(goal).into_iter().for_each(each);
     }
-    let margin = question.margin.steps();
-    let wanted = u32::from(question.margin == Margin::NextTo)..=margin;
     for (number, board) in space.boards().iter().enumerate().filter(|(_, board)| board.map == goal.map) {
-        let body = Body { topology: board.grid.rules.topology, size: question.size };
-        let places = body.places_over(Area::point(goal.point)).grown(margin as i32).overlap(board.grid.area);
-        for point in places.into_iter().flat_map(Area::points) {
-            if wanted.contains(&body.steps_to(goal.point - point)) {
-                each(board.spot(number, point));
-            }
+        let body = Body { topology: board.grid.rules.topology, size };
+        let places =
+            body.places_over(Area::point(goal.point)).grown(margin.steps() as i32).overlap(board.grid.area);
+        for point in
+            places.into_iter().flat_map(Area::points).filter(|point| margin.admits(body, goal.point - point))
+        {
+            each(board.spot(number, point));
         }
     }
 }

@@ -178,6 +178,12 @@ impl Nodes {
         })
     }
 
+    /// Makes a node unreached again. It counts as closed, so that the open list passes over it.
+    pub fn forget(&mut self, id: NodeId) {
+        let node = self.get(id);
+        self.put(id, Node { cost: UNREACHED, parent: id, flags: node.flags | CLOSED, ..node });
+    }
+
     /// Marks a goal, before the search starts.
     pub fn mark_goal(&mut self, id: NodeId) {
         let node = self.get(id);

@@ -1,10 +1,16 @@
 //! What a search is asked, and the ways in which it can have no answer.
 
-use bevy::math::Vec2;
+use bevy::{
+    math::{IVec2, Vec2},
+    reflect::Reflect,
+};
 use smallvec::SmallVec;
 
 use super::Mark;
-use crate::{Search, grid::Site};
+use crate::{
+    Search,
+    grid::{Body, Site},
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Question {
@@ -28,7 +34,7 @@ pub(crate) struct Question {
 /// The tiles of a question's goals. A goal that covers several has them in a row.
 pub(crate) type Targets = SmallVec<[Target; 1]>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Target {
     pub site: Site,
     /// The position of its goal among those that the game gave.
@@ -36,7 +42,7 @@ pub(crate) struct Target {
 }
 
 /// How near to a goal is near enough, in steps from the unit's body.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, bevy::reflect::Reflect)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
 pub(crate) enum Margin {
     /// The unit is addressed by the goal tile.
     Exact,
@@ -46,6 +52,15 @@ pub(crate) enum Margin {
 }
 
 impl Margin {
+    /// Whether a body is near enough to a goal that lies at `offset` from its place.
+    pub fn admits(self, body: Body, offset: IVec2) -> bool {
+        match self {
+            Self::Exact => offset == IVec2::ZERO,
+            Self::NextTo => body.steps_to(offset) == 1,
+            Self::Within(steps) => body.steps_to(offset) <= steps,
+        }
+    }
+
     pub fn steps(self) -> u32 {
         match self {
             Self::Exact => 0,

@@ -54,6 +54,31 @@ pub(super) fn via(space: &Space, parent: NodeId, id: NodeId, arrival: Arrival) -
     arrival.dir().map(|dir| (Via::Step(dir), 0))
 }
 
+/// The link, or the straight line over tiles of one cost, by which `arrival` leads between two nodes.
+/// `price` turns a node and its tile's cost into what entering it costs.
+#[inline]
+pub(super) fn segment(
+    space: &Space,
+    from: NodeId,
+    to: NodeId,
+    arrival: Arrival,
+    price: impl Fn(NodeId, u8) -> u8,
+) -> Option<Segment> {
+    let (via, link_cost) = via(space, from, to, arrival)?;
+    let board = &space.boards()[space.board_of(to)];
+    let (steps, step_cost) = match via {
+        Via::Link(_) => (1, link_cost),
+        Via::Step(dir) => {
+            let stride = board.grid.neighbour(to, dir).abs_diff(to);
+            (
+                to.abs_diff(from) / stride,
+                board.grid.step(dir) * u32::from(price(to, board.grid.cost_of_open(to - board.base))),
+            )
+        }
+    };
+    Some(Segment { via, steps, step_cost, end: board.site(to) })
+}
+
 /// Fills `segments` with the route to `end`.
 ///
 /// Costs are read from the tiles, because a teaching variant can leave a node's own out of date.
@@ -65,28 +90,20 @@ pub(super) fn trace_back(
     segments: &mut Vec<Segment>,
 ) {
     segments.clear();
-    let mut id = end;
-    loop {
-        let node = nodes.get(id);
-        let Some((via, link_cost)) = via(space, node.parent, id, node.arrival()) else { break };
-        let board = &space.boards()[space.board_of(id)];
-        let (steps, step_cost) = match via {
-            Via::Link(_) => (1, link_cost),
-            Via::Step(dir) => {
-                let stride = board.grid.neighbour(id, dir).abs_diff(id);
-                let tile_cost = overlay.cost(id, board.grid.cost_of_open(id - board.base));
-                (id.abs_diff(node.parent) / stride, board.grid.rules.step(dir) * u32::from(tile_cost))
-            }
-        };
+    let (mut id, mut node) = (end, nodes.get(end));
+    while let Some(segment) =
+        segment(space, node.parent, id, node.arrival(), |id, cost| overlay.cost(id, cost))
+    {
         match segments.last_mut() {
             Some(later)
-                if matches!(via, Via::Step(_)) && (later.via, later.step_cost) == (via, step_cost) =>
+                if matches!(segment.via, Via::Step(_))
+                    && (later.via, later.step_cost) == (segment.via, segment.step_cost) =>
             {
-                later.steps += steps
+                later.steps += segment.steps
             }
-            _ => segments.push(Segment { via, steps, step_cost, end: board.site(id) }),
+            _ => segments.push(segment),
         }
-        id = node.parent;
+        (id, node) = (node.parent, nodes.get(node.parent));
     }
     segments.reverse();
 }

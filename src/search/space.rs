@@ -192,7 +192,15 @@ impl Space {
     }
 
     pub(super) fn numbering(&self) -> Numbering {
-        Numbering(self.boards.iter().map(|board| (board.base, board.map, board.grid.area.grown(1))).collect())
+        Numbering(self.board_numbers().collect())
+    }
+
+    pub(super) fn is_numbered(&self, numbering: &Numbering) -> bool {
+        self.board_numbers().eq(numbering.0.iter().copied())
+    }
+
+    fn board_numbers(&self) -> impl Iterator<Item = (NodeId, MapId, Area)> {
+        self.boards.iter().map(|board| (board.base, board.map, board.grid.area.grown(1)))
     }
 }
 

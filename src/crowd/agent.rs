@@ -1,0 +1,203 @@
+//! What the crowd knows of one unit.
+
+use bevy::{math::DVec2, platform::collections::HashMap, prelude::*};
+use smallvec::SmallVec;
+
+use super::trail::Trail;
+use crate::{
+    grid::{Body, MapId, Site, Topology},
+    search::{Margin, Targets},
+};
+
+pub(super) type AgentId = usize;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Presence {
+    /// It is disabled, or on no map.
+    Absent,
+    /// It was put where another stands, and holds no tile until it has walked to a free one.
+    Ghost,
+    Solid,
+}
+
+/// A step under way.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Move {
+    pub to: Site,
+    pub link: Option<Entity>,
+    /// From the centre of the tile that it leaves, for a unit that was put off centre.
+    pub from_offset: Vec2,
+    /// In tiles.
+    pub length: f32,
+    /// From 0 to 1. It never passes the leader's.
+    pub progress: f32,
+    /// The agent that is still leaving `to`.
+    pub leader: Option<AgentId>,
+    /// The side tile that a diagonal step keeps free.
+    pub shadow: Option<IVec2>,
+    /// The step has become illegal, and the unit is going back.
+    pub is_backing: bool,
+}
+
+impl Move {
+    pub fn new(to: Site, length: f32) -> Self {
+        Self {
+            to,
+            link: None,
+            from_offset: Vec2::ZERO,
+            length,
+            progress: 0.0,
+            leader: None,
+            shadow: None,
+            is_backing: false,
+        }
+    }
+}
+
+/// An order that has a path.
+pub(super) struct Journey {
+    /// Where its path ends.
+    pub end: Site,
+    pub step_count: u32,
+    /// The next step of the path to put on the trail.
+    pub loaded: u32,
+    /// The link that the path takes from the end of the trail.
+    pub link: Option<(Entity, Site)>,
+    /// The request's own word on tiles: their least cost, or `None` where they are barred.
+    pub rules: Option<Box<HashMap<Site, Option<u8>>>>,
+    /// The goals and how near to them the unit must stop, if not on the very tile.
+    pub leeway: Option<Box<(Targets, Margin)>>,
+}
+
+/// The place that an agent keeps for itself, and returns to.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Home {
+    pub site: Site,
+    /// The tile that it was sent to. Those who share one may trade homes.
+    pub gathering: Option<Site>,
+}
+
+/// How long an agent has been getting nowhere.
+#[derive(Default)]
+pub(super) struct Patience {
+    pub last_progress: f64,
+    /// The same for the queue that it stands in.
+    pub last_hope: f64,
+    pub shortest_trail: usize,
+    pub last_reroute: f64,
+    pub reroutes: u8,
+    pub least_cost_left: u64,
+    /// Units that would not move, which every new route avoids.
+    pub obstacles: Vec<AgentId>,
+}
+
+pub(super) struct Agent {
+    /// `None` once the unit is gone.
+    pub unit: Option<Entity>,
+    pub presence: Presence,
+    /// The place that it stands on, or is leaving.
+    pub at: Site,
+    pub body: Body,
+    pub view: usize,
+    pub speed: Option<f32>,
+    pub is_fixed: bool,
+    /// Something has been seen to move it. One that nothing moves must not be told to step aside.
+    pub has_mover: bool,
+    pub step: Option<Move>,
+    pub trail: Trail,
+    /// The age of its order.
+    pub order: Option<u64>,
+    pub journey: Option<Journey>,
+    pub home: Option<Home>,
+    /// When it was ordered, or pushed from home. The earliest goes first.
+    pub since: f64,
+    /// It stays put until this time, or until the agent that it waits for has finished a step.
+    pub sleep: (f64, Option<AgentId>),
+    /// When it last finished a step.
+    pub last_step: f64,
+    pub decided_in: u32,
+    pub patience: Patience,
+    /// Its path cannot be reached from where it is.
+    pub is_lost: bool,
+    pub seconds_left: f32,
+    pub has_moved: bool,
+    pub entered: SmallVec<[Site; 1]>,
+}
+
+impl Agent {
+    pub fn new(unit: Entity) -> Self {
+        Self {
+            unit: Some(unit),
+            presence: Presence::Absent,
+            at: Site { map: MapId::from(Entity::PLACEHOLDER), point: IVec2::ZERO },
+            body: Body { topology: Topology::Eight, size: 1 },
+            view: 0,
+            speed: None,
+            is_fixed: false,
+            has_mover: false,
+            step: None,
+            trail: default(),
+            order: None,
+            journey: None,
+            home: None,
+            since: 0.0,
+            sleep: (0.0, None),
+            last_step: 0.0,
+            decided_in: 0,
+            patience: default(),
+            is_lost: false,
+            seconds_left: 0.0,
+            has_moved: false,
+            entered: default(),
+        }
+    }
+
+    pub fn is_big(&self) -> bool {
+        self.body.size > 1
+    }
+
+    /// Whether the plugin times its steps, and it is not paused.
+    pub fn is_paced(&self) -> bool {
+        self.speed.is_some_and(|speed| speed > 0.0)
+    }
+
+    pub fn can_step(&self) -> bool {
+        self.speed.map_or(self.has_mover, |speed| speed > 0.0)
+    }
+
+    pub fn can_be_pushed(&self) -> bool {
+        self.can_step() && !self.is_fixed && !self.is_big()
+    }
+
+    /// The link that it is to take from where it stands.
+    pub fn link_ahead(&self) -> Option<(Entity, Site)> {
+        self.journey.as_ref().and_then(|journey| journey.link).filter(|_| self.trail.is_empty())
+    }
+
+    pub fn wants_to_move(&self) -> bool {
+        !self.trail.is_empty() || self.link_ahead().is_some()
+    }
+
+    pub fn is_parked(&self) -> bool {
+        self.step.is_none() && self.trail.is_empty() && self.home.is_some_and(|home| home.site == self.at)
+    }
+
+    /// The seconds that a straight step takes. A mover that keeps its own time is taken to be slow.
+    pub fn step_seconds(&self) -> f64 {
+        self.speed.map_or(1.0, |speed| 1.0 / f64::from(speed))
+    }
+
+    /// Where the middle of its body is on the lattice of `self.at`.
+    pub fn position(&self) -> DVec2 {
+        let centre = self.at.point.as_dvec2() + self.body.centre().as_dvec2();
+        let Some(step) = self.step.filter(|step| step.link.is_none()) else { return centre };
+        // Half way it is on an edge or a corner, and rounding could put it on any of the tiles there.
+        let progress = if (step.progress - 0.5).abs() < 0.01 { 0.49 } else { step.progress };
+        (centre + step.from_offset.as_dvec2())
+            .lerp(centre + (step.to.point - self.at.point).as_dvec2(), progress.into())
+    }
+
+    pub fn note_progress(&mut self, now: f64) {
+        (self.patience.last_progress, self.patience.last_hope) = (now, now);
+    }
+}

@@ -1,0 +1,170 @@
+//! The steps that a unit could take, best first.
+
+use bevy::prelude::*;
+use smallvec::SmallVec;
+
+use super::{
+    Traffic,
+    agent::{Agent, AgentId},
+};
+use crate::grid::{Area, Dir, Grid, Site};
+
+/// How far ahead a unit that steps aside looks for a way back onto its trail.
+const REJOIN_WITHIN: usize = 10;
+
+// What a choice is held back by, in tenths of a step. Waiting counts as one step.
+const WAITING: i64 = 10;
+const OCCUPIED: i64 = 2;
+const IN_THE_WAY: i64 = 25;
+const SOMEONES_HOME: i64 = 30;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Choice {
+    pub to: Site,
+    pub link: Option<Entity>,
+    /// In tiles.
+    pub length: f32,
+    /// The two tiles that a diagonal passes between.
+    pub sides: Option<[IVec2; 2]>,
+}
+
+/// A way from beside the trail back onto it.
+pub(super) struct Rejoining {
+    /// It ends on the trail.
+    pub way: SmallVec<[IVec2; REJOIN_WITHIN + 2]>,
+    /// How many tiles of the trail it stands in for.
+    pub replaces: usize,
+    /// What it costs, less what they do.
+    excess: i64,
+}
+
+impl Agent {
+    /// What a tile costs under the rules of the agent's request, or `None` if they bar it.
+    pub(super) fn least_cost(&self, point: IVec2) -> Option<u8> {
+        let rules = self.journey.as_ref().and_then(|journey| journey.rules.as_ref());
+        rules.and_then(|rules| rules.get(&self.at.at(point)).copied()).unwrap_or(Some(0))
+    }
+}
+
+/// Whether one step leads between two tiles, and in which direction.
+pub(super) fn legal_step(grid: &Grid, from: IVec2, to: IVec2) -> Option<Dir> {
+    Dir::from_offset(to - from)
+        .filter(|&dir| grid.index_of(from).is_some_and(|index| grid.moves(index).has(dir)))
+}
+
+impl Traffic<'_> {
+    /// The step to a neighbouring tile, if it is legal.
+    pub(super) fn choice_of(&self, id: AgentId, to: IVec2) -> Option<Choice> {
+        let (agent, grid) = (&self.agents[id], &self.board(id)?.grid);
+        let dir = legal_step(grid, agent.at.point, to).filter(|_| agent.least_cost(to).is_some())?;
+        let sides = grid
+            .rules
+            .topology
+            .crosses_corner(dir)
+            .then(|| dir.sides().map(|side| agent.at.point + side.offset()));
+        Some(Choice {
+            to: agent.at.at(to),
+            link: None,
+            length: if sides.is_some() { std::f32::consts::SQRT_2 } else { 1.0 },
+            sides,
+        })
+    }
+
+    /// The step that the agent would take if it were alone.
+    pub(super) fn next_choice(&self, id: AgentId) -> Option<Choice> {
+        let agent = &self.agents[id];
+        match agent.link_ahead() {
+            Some((link, to)) => Some(Choice { to, link: Some(link), length: 0.5, sides: None }),
+            None => self.choice_of(id, agent.trail.next()?),
+        }
+    }
+
+    /// For an agent that is not pushed, only the steps that are better than waiting. For one that is
+    /// to swap places with `partner`, those that lead away from its trail come first.
+    pub(super) fn choices(
+        &self,
+        id: AgentId,
+        pusher: Option<AgentId>,
+        partner: Option<AgentId>,
+    ) -> SmallVec<[Choice; 9]> {
+        let agent = &self.agents[id];
+        let Some(grid) = self.board(id).map(|board| &board.grid) else { return default() };
+        let next = self.next_choice(id);
+        let cost_of = |point| i64::from(grid.cost_at(point).max(agent.least_cost(point).unwrap_or(0)));
+        let usual_cost = cost_of(agent.trail.next().unwrap_or(agent.at.point)).max(1);
+        let straight = i64::from(grid.rules.straight);
+
+        let mut ranked = SmallVec::<[(i64, u32, Choice); 9]>::new();
+        // A pushed unit does not take a link, since its pusher could not follow it.
+        ranked.extend(
+            next.filter(|next| next.link.is_none() || pusher.is_none())
+                .map(|next| (if partner.is_some() { i64::MAX } else { 0 }, 0, next)),
+        );
+        for dir in grid.rules.topology.dirs() {
+            let point = agent.at.point + dir.offset();
+            let Some(choice) =
+                self.choice_of(id, point).filter(|choice| next.is_none_or(|next| next.to != choice.to))
+            else {
+                continue;
+            };
+            let step = i64::from(grid.step(dir));
+            let excess = step + self.rejoin(id, grid, agent.at.point, point).map_or(step, |way| way.excess);
+            let mut score = 10 * (excess.max(0) * usual_cost + (cost_of(point) - usual_cost).max(0) * step)
+                / (straight * usual_cost)
+                + 1;
+            let claims = self.occupancy.at(choice.to);
+            score += claims
+                .holder
+                .get()
+                .map_or(0, |holder| if self.agents[holder].is_parked() { SOMEONES_HOME } else { OCCUPIED });
+            let mut others = pusher.into_iter().chain(partner);
+            if others.any(|other| self.agents[other].trail.points().take(3).any(|tile| tile == point)) {
+                score += IN_THE_WAY;
+            }
+            if pusher.or(partner).is_some() || score <= WAITING {
+                // Ties are broken differently each time, so that no cycle of moves can last.
+                let shuffle =
+                    (*self.round ^ (id as u32) << 12 ^ (dir.index() as u32) << 28).wrapping_mul(0x9E37_79B1);
+                ranked.push((score, (shuffle ^ shuffle >> 15).wrapping_mul(0x85EB_CA6B), choice));
+            }
+        }
+        ranked.sort_unstable_by_key(|&(score, shuffle, _)| (score, shuffle));
+        ranked.into_iter().map(|(.., choice)| choice).collect()
+    }
+
+    /// The best direct way from `beside` onto the trail that begins next to `start`.
+    pub(super) fn rejoin(&self, id: AgentId, grid: &Grid, start: IVec2, beside: IVec2) -> Option<Rejoining> {
+        let agent = &self.agents[id];
+        let distance = |from: IVec2, to: IVec2| grid.rules.distance_to(from, Area::point(to)) as i64;
+        let mut targets = SmallVec::<[(i64, usize, IVec2); REJOIN_WITHIN]>::new();
+        let (mut last, mut length) = (start, 0);
+        for (number, point) in agent.trail.points().take(REJOIN_WITHIN).enumerate() {
+            length += distance(std::mem::replace(&mut last, point), point);
+            let excess = distance(beside, point) - length;
+            if targets.last().is_none_or(|best| excess < best.0) {
+                targets.push((excess, number + 1, point));
+            }
+        }
+        let is_usable = |point: IVec2| {
+            agent.least_cost(point).is_some()
+                && self.occupancy.at(agent.at.at(point)).resident.other_than(id).is_none()
+        };
+        targets.into_iter().rev().take(2).find_map(|(excess, replaces, target)| {
+            let (mut way, mut point) = (SmallVec::new(), beside);
+            while point != target {
+                let moves = grid.moves(grid.index_of(point)?).into_iter();
+                let heads_there = |&dir: &Dir| {
+                    distance(point + dir.offset(), target) + i64::from(grid.step(dir))
+                        == distance(point, target)
+                };
+                let mut onward = moves.filter(heads_there).map(|dir| point + dir.offset());
+                point = onward.find(|&next| {
+                    next == target
+                        || next != start && grid.cost_at(next) <= grid.cost_at(target) && is_usable(next)
+                })?;
+                way.push(point);
+            }
+            Some(Rejoining { way, replaces, excess })
+        })
+    }
+}

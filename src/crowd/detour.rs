@@ -1,0 +1,201 @@
+//! Keeps a trail joined to its unit, and bends it round those who stand in it.
+
+use bevy::math::IVec2;
+
+use super::{
+    Traffic,
+    agent::{Agent, AgentId, Presence},
+    choices::legal_step,
+    occupancy::Occupancy,
+};
+use crate::{
+    grid::{Dir, Grid, Site},
+    search::Work,
+};
+
+/// How many tiles ahead a unit looks for others.
+const LOOK_AHEAD: usize = 20;
+/// The most work for a search that only improves a trail, and for one that the unit cannot do without.
+const DETOUR_WORK: Work = 60_000;
+const NECESSARY_WORK: Work = 2_000_000;
+
+// What a unit would walk, in tenths of a step, rather than meet each of these.
+const PARKED: u32 = 120;
+const PARKED_COMPANION: u32 = 5;
+const WAITING: u32 = 15;
+const ONCOMING: u32 = 5;
+const ONCOMING_IN_CORRIDOR: u32 = 60;
+
+/// How much of an obstacle each other unit is to one agent.
+#[derive(Clone, Copy)]
+struct Tolls<'a> {
+    agents: &'a [Agent],
+    occupancy: &'a Occupancy,
+    grid: &'a Grid,
+    id: AgentId,
+    now: f64,
+}
+
+impl Tolls<'_> {
+    /// In tenths of a step, for entering a place along `dir`. `None` if it cannot be entered.
+    fn at(self, point: IVec2, dir: Dir) -> Option<u32> {
+        let agent = &self.agents[self.id];
+        if !agent.is_big() {
+            return self.on_tile(point, dir);
+        }
+        let sides = dir
+            .sides()
+            .map(|side| point - side.offset())
+            .into_iter()
+            .filter(|_| agent.body.topology.crosses_corner(dir));
+        let mut tiles = [point]
+            .into_iter()
+            .chain(sides)
+            .flat_map(|place| agent.body.offsets().map(move |offset| place + offset));
+        tiles.try_fold(0, |most, tile| Some(most.max(self.on_tile(tile, dir)?)))
+    }
+
+    #[inline]
+    fn on_tile(self, point: IVec2, dir: Dir) -> Option<u32> {
+        let agent = &self.agents[self.id];
+        let claims = self.occupancy.at(agent.at.at(point));
+        let distance = agent.body.topology.steps(point - agent.at.point);
+        let mut toll = 0;
+        if let Some(other) = claims
+            .resident
+            .other_than(self.id)
+            .map(|other| &self.agents[other])
+            .filter(|other| other.trail.len() <= distance as usize + 1)
+        {
+            let is_companion = agent
+                .home
+                .and_then(|home| home.gathering)
+                .is_some_and(|goal| other.home.is_some_and(|home| home.gathering == Some(goal)));
+            toll = if is_companion { PARKED_COMPANION } else { PARKED };
+        }
+        let Some(other) = claims.holder.other_than(self.id).map(|other| &self.agents[other]) else {
+            return Some(toll);
+        };
+        let is_staying = other.step.is_none() && (!other.wants_to_move() || !other.can_step());
+        if is_staying && (agent.is_big() || !other.can_be_pushed()) {
+            return None;
+        }
+        let heading =
+            other.step.map(|step| step.to.point).or(other.trail.next()).map(|next| next - other.at.point);
+        if heading == Some(-dir.offset()) {
+            let exits = self.grid.index_of(point).map_or(0, |index| {
+                (self.grid.moves(index) & self.grid.rules.topology.edges()).0.count_ones()
+            });
+            toll += if exits <= 2 { ONCOMING_IN_CORRIDOR } else { ONCOMING };
+        }
+        let has_stood = other.step.is_none() && self.now - other.last_step > other.step_seconds().min(1.0);
+        Some(toll + if has_stood && !is_staying { WAITING } else { 0 })
+    }
+}
+
+impl Traffic<'_> {
+    /// Brings the trail in line with a step from `from` that has just been finished.
+    pub(super) fn follow_trail(&mut self, id: AgentId, from: Site, was_link: bool) {
+        let grid = self.board(id).map(|board| &board.grid);
+        let agent = &mut self.agents[id];
+        let (here, reached) = (agent.at, agent.trail.reached);
+        if was_link {
+            match agent.journey.as_mut().filter(|journey| journey.link.is_some_and(|(_, to)| to == here)) {
+                Some(journey) => {
+                    (agent.trail.reached, journey.loaded, journey.link) =
+                        (journey.loaded, journey.loaded + 1, None)
+                }
+                None => agent.is_lost = agent.journey.is_some(),
+            }
+        } else if !agent.trail.advance_to(here.point) && (agent.journey.is_some() || agent.home.is_some()) {
+            let rejoining = grid.and_then(|grid| self.rejoin(id, grid, from.point, here.point));
+            let trail = &mut self.agents[id].trail;
+            match rejoining {
+                Some(rejoining) => trail.replace_start(rejoining.replaces, &rejoining.way),
+                None => {
+                    trail.replace_start(0, &[from.point]);
+                    trail.is_makeshift = trail.len() > 1;
+                }
+            }
+        }
+        let agent = &mut self.agents[id];
+        let is_closer_to_home = agent.home.is_some() && agent.trail.len() < agent.patience.shortest_trail;
+        if agent.trail.reached > reached || is_closer_to_home {
+            agent.patience.shortest_trail = agent.trail.len();
+            agent.note_progress(self.now);
+        }
+    }
+
+    /// Searches for a better start to the trail, if it is broken or someone is in it.
+    pub(super) fn review_trail(&mut self, id: AgentId) {
+        let agent = &self.agents[id];
+        let Some((next, grid)) = agent.trail.next().zip(self.board(id).map(|board| &board.grid)) else {
+            return;
+        };
+        let tolls = Tolls { agents: self.agents, occupancy: self.occupancy, grid, id, now: self.now };
+        let is_broken = legal_step(grid, agent.at.point, next).is_none();
+        // One that has stood for a while looks again, but ever more rarely.
+        let waited = (self.now - agent.last_step) / agent.step_seconds().min(1.0);
+        let is_impatient =
+            waited > 1.0 && (self.round.wrapping_add(id as u32)).is_multiple_of(1 + waited as u32 / 2);
+        let steps = [agent.at.point].into_iter().chain(agent.trail.points()).zip(agent.trail.points());
+        let is_obstructed = || {
+            let mut unvetted = steps.clone().take(LOOK_AHEAD).skip(agent.trail.vetted);
+            unvetted.any(|(from, to)| {
+                Dir::from_offset(to - from)
+                    .is_some_and(|dir| tolls.at(to, dir).is_none_or(|toll| toll >= ONCOMING_IN_CORRIDOR))
+            })
+        };
+        if self.work <= 0 || !(is_broken || agent.trail.is_makeshift || is_impatient || is_obstructed()) {
+            return;
+        }
+        let is_home_bound = agent.home.is_some();
+        let is_enterable = |&(_, (from, to)): &(usize, (IVec2, IVec2))| {
+            Dir::from_offset(to - from).is_none_or(|dir| tolls.at(to, dir).is_some())
+        };
+        let last = steps
+            .enumerate()
+            .take(2 * LOOK_AHEAD)
+            .filter(is_enterable)
+            .last()
+            .map_or(agent.trail.len() - 1, |(last, _)| last);
+        let found = self.find_way(id, agent.trail.tiles[last].point, is_broken);
+        let agent = &mut self.agents[id];
+        agent.trail.is_makeshift = false;
+        match found {
+            Some(way) => {
+                agent.trail.replace_start(last + 1, &way);
+                agent.trail.vetted = way.len().min(LOOK_AHEAD / 2);
+            }
+            None if is_broken && is_home_bound && agent.journey.is_none() => {
+                agent.trail = Default::default();
+                self.leave_home(id);
+            }
+            None => (agent.is_lost, agent.trail.vetted) = (is_broken, LOOK_AHEAD),
+        }
+    }
+
+    /// A way from the agent to `target` that minds other units. If it `is_necessary` and there is none,
+    /// one that does not.
+    pub(super) fn find_way(&mut self, id: AgentId, target: IVec2, is_necessary: bool) -> Option<Vec<IVec2>> {
+        let (board, agent) = (self.board(id)?, &self.agents[id]);
+        let grid = &board.grid;
+        let tolls = Tolls { agents: self.agents, occupancy: self.occupancy, grid, id, now: self.now };
+        let ruled = |point: IVec2, dir: Dir| {
+            Some(u32::from(agent.least_cost(point)?.saturating_sub(grid.cost_at(point))) * grid.step(dir))
+        };
+        let step_cost = grid.rules.straight * u32::from(grid.cost_at(agent.at.point).max(1));
+        let minding = |point, dir| Some(ruled(point, dir)? + tolls.at(point, dir)? * step_cost / 10);
+
+        let (ends, mut left) =
+            ([agent.at.point, target], if agent.presence == Presence::Ghost { 0 } else { DETOUR_WORK });
+        self.work -= left;
+        let mut way = self.scout.detour(board, ends, minding, &mut left);
+        if way.is_none() && is_necessary {
+            (self.work, left) = (self.work - NECESSARY_WORK, left + NECESSARY_WORK);
+            way = self.scout.detour(board, ends, ruled, &mut left);
+        }
+        self.work += left;
+        way
+    }
+}

@@ -1,0 +1,212 @@
+//! Gives each unit a place of its own to stop on.
+//!
+//! A unit whose goal is taken gets a free tile from those nearest to it by walking, and so on the right
+//! side of any wall. If companions stand in the way there, it trades homes with them, so that a
+//! gathering shifts outwards and nobody has to push through it.
+
+use bevy::{platform::collections::HashMap, prelude::*};
+
+use super::{
+    Traffic,
+    agent::{AgentId, Home, Journey, Move, Presence},
+};
+use crate::{
+    grid::{Body, Site},
+    search::{Margin, Targets},
+};
+
+/// A unit whose goal is taken chooses another tile this many steps before it, or before its companions.
+const APPROACH: usize = 6;
+/// It takes the tile nearest to itself from at most this many of the best free ones.
+const MOST_OPTIONS: usize = 48;
+/// The tiles round a goal are worked out anew after so many seconds, since units and walls come and go.
+const FRESH_FOR: f64 = 0.5;
+
+struct Gathering {
+    /// By their walking distance from the goal.
+    tiles: Vec<IVec2>,
+    /// There are no more.
+    is_complete: bool,
+    /// Those before this are taken.
+    first_free: usize,
+    made_at: f64,
+}
+
+/// By view and goal.
+#[derive(Default)]
+pub(super) struct Gatherings(HashMap<(usize, Site), Gathering>);
+
+impl Gatherings {
+    pub fn tidy(&mut self, now: f64) {
+        self.0.retain(|_, gathering| now - gathering.made_at < FRESH_FOR);
+    }
+}
+
+impl Journey {
+    /// Whether stopping on `place` is what the order asked for.
+    pub fn is_served_by(&self, place: Site, body: Body) -> bool {
+        let is_near = |(goals, margin): &(Targets, Margin)| {
+            goals
+                .iter()
+                .any(|goal| goal.site.map == place.map && margin.admits(body, goal.site.point - place.point))
+        };
+        place == self.end || self.leeway.as_deref().is_some_and(is_near)
+    }
+}
+
+impl Traffic<'_> {
+    fn is_vacant(&self, id: AgentId, place: Site) -> bool {
+        let agent = &self.agents[id];
+        let is_ghost = agent.presence == Presence::Ghost;
+        self.occupancy
+            .under(agent.body, place)
+            .all(|claims| claims.resident.other_than(id).is_none() && (!is_ghost || claims.is_free_for(id)))
+    }
+
+    fn set_home(&mut self, id: AgentId, home: Home) {
+        let agent = &mut self.agents[id];
+        (agent.home, agent.patience.shortest_trail) = (Some(home), agent.trail.len());
+        self.occupancy.change_under(agent.body, home.site, |claims| claims.resident.set(id, true));
+    }
+
+    pub(super) fn leave_home(&mut self, id: AgentId) -> Option<Home> {
+        let agent = &mut self.agents[id];
+        let home = agent.home.take()?;
+        self.occupancy.change_under(agent.body, home.site, |claims| claims.resident.set(id, false));
+        Some(home)
+    }
+
+    /// Finds a home for an idle unit that has none, or for one that nears the end of its path.
+    pub(super) fn find_home(&mut self, id: AgentId) {
+        if self.agents[id].order.is_none() && self.has_given_up(id) {
+            self.agents[id].trail = default();
+            self.agents[id].note_progress(self.now);
+            self.leave_home(id);
+        }
+        let agent = &self.agents[id];
+        let (goal, is_in_sight) = match &agent.journey {
+            _ if agent.home.is_some() => return,
+            Some(journey) => (journey.end, journey.loaded > journey.step_count),
+            None if agent.order.is_none() || agent.presence == Presence::Ghost => (agent.at, true),
+            None => return,
+        };
+        let gathering = agent.journey.as_ref().filter(|journey| journey.leeway.is_none()).map(|_| goal);
+        if is_in_sight
+            && (self.is_vacant(id, goal)
+                || agent.journey.is_none() && agent.presence == Presence::Solid && !agent.can_step())
+        {
+            return self.set_home(id, Home { site: goal, gathering });
+        }
+        let is_companions = |point: IVec2| {
+            let resident = self.occupancy.at(agent.at.at(point)).resident.get();
+            resident.and_then(|other| self.agents[other].home?.gathering).is_some_and(|other| other == goal)
+        };
+        let is_near = is_in_sight && agent.trail.len() <= APPROACH
+            || goal.map == agent.at.map && agent.trail.points().take(APPROACH).any(is_companions);
+        if !is_near || self.work <= 0 {
+            return;
+        }
+        let found =
+            self.free_place_near(id, goal).and_then(|place| Some((place, self.find_way(id, place, true)?)));
+        let agent = &mut self.agents[id];
+        if let Some((place, way)) = found {
+            agent.trail.replace_start(agent.trail.len(), &way);
+            agent.journey.iter_mut().for_each(|journey| journey.link = None);
+            self.set_home(id, Home { site: goal.at(place), gathering });
+        } else {
+            agent.sleep = (self.now + FRESH_FOR, None);
+        }
+    }
+
+    fn free_place_near(&mut self, id: AgentId, goal: Site) -> Option<IVec2> {
+        let (board, agent) = (self.board(id)?, &self.agents[id]);
+        let key = (agent.view, goal);
+        let blank = Gathering { tiles: Vec::new(), is_complete: false, first_free: 0, made_at: self.now };
+        let mut gathering = self.gatherings.0.remove(&key).unwrap_or(blank);
+        let place = loop {
+            let is_usable = |traffic: &Self, point: IVec2| {
+                board.grid.cost_at(point) != 0 && traffic.is_vacant(id, goal.at(point))
+            };
+            gathering.first_free += gathering.tiles[gathering.first_free..]
+                .iter()
+                .take_while(|&&point| !is_usable(self, point))
+                .count();
+            let wanted = if agent.journey.as_ref().is_some_and(|journey| journey.leeway.is_some()) {
+                MOST_OPTIONS
+            } else {
+                (1 + gathering.first_free / 4).min(MOST_OPTIONS)
+            };
+            let free = gathering.tiles[gathering.first_free..]
+                .iter()
+                .copied()
+                .filter(|&point| is_usable(self, point) && agent.least_cost(point).is_some());
+            let options: Vec<IVec2> = free.take(wanted).collect();
+            if options.len() == wanted || gathering.is_complete {
+                let falls_short = |point| {
+                    agent
+                        .journey
+                        .as_ref()
+                        .is_some_and(|journey| !journey.is_served_by(goal.at(point), agent.body))
+                };
+                let anchor = if wanted == MOST_OPTIONS && gathering.first_free < MOST_OPTIONS {
+                    goal
+                } else {
+                    agent.at
+                };
+                break options.into_iter().min_by_key(|&point| {
+                    (falls_short(point), agent.body.topology.length_squared(point - anchor.point))
+                });
+            }
+            let count = (2 * gathering.tiles.len()).max(32);
+            gathering.tiles = self.scout.surroundings(board, goal.point, count, &mut self.work);
+            (gathering.is_complete, gathering.first_free) = (gathering.tiles.len() < count, 0);
+        };
+        self.gatherings.0.insert(key, gathering);
+        place
+    }
+
+    /// If a companion is at home on the agent's next tile, takes that home and hands over its own.
+    pub(super) fn trade_homes(&mut self, id: AgentId) {
+        let agent = &self.agents[id];
+        let Some((own, next)) =
+            agent.home.filter(|home| home.gathering.is_some() && !agent.is_big()).zip(agent.trail.next())
+        else {
+            return;
+        };
+        let is_companion = |&other: &AgentId| {
+            let other = &self.agents[other];
+            other.is_parked()
+                && other.can_be_pushed()
+                && other.view == agent.view
+                && other.home.is_some_and(|home| home.gathering == own.gathering)
+        };
+        let Some(other) = self.occupancy.at(agent.at.at(next)).holder.get().filter(is_companion) else {
+            return;
+        };
+        let onward = self.agents[id].trail.tiles.split_off(1);
+        self.agents[other].trail.tiles = onward;
+        self.agents[other].since = self.agents[id].since;
+        self.agents[other].note_progress(self.now);
+        let theirs = self.leave_home(other);
+        self.leave_home(id);
+        self.set_home(other, own);
+        theirs.into_iter().for_each(|home| self.set_home(id, home));
+    }
+
+    /// Walks a ghost towards its home, through whoever is in the way, until it has a tile to itself.
+    pub(super) fn step_ghost(&mut self, id: AgentId) {
+        let agent = &self.agents[id];
+        let choice = self.next_choice(id).filter(|_| agent.can_step());
+        if choice.is_some() && !agent.trail.is_empty() {
+            return choice
+                .into_iter()
+                .for_each(|choice| self.begin_step(id, Move::new(choice.to, choice.length)));
+        }
+        if self.occupancy.under(agent.body, agent.at).all(|claims| claims.is_free_for(id)) {
+            self.occupancy.change_under(agent.body, agent.at, |claims| claims.holder.set(id, true));
+            self.agents[id].presence = Presence::Solid;
+        }
+        self.agents[id].trail = default();
+        self.leave_home(id);
+    }
+}

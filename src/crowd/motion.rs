@@ -1,0 +1,163 @@
+//! Takes the steps that have been granted, and keeps followers behind their leaders.
+//!
+//! A unit holds the tile that it leaves and claims the one that it enters until its step is done.
+//! Another may claim the tile that is being left, but is never further on in its step than the leaver
+//! is. So the two are never on the same side of an edge.
+
+use bevy::math::IVec2;
+
+use super::{
+    Traffic,
+    agent::{AgentId, Move, Presence},
+};
+use crate::grid::{Dir, Site};
+
+/// The most steps that a unit takes in one tick.
+const MOST_ROUNDS: usize = 8;
+
+impl Traffic<'_> {
+    pub(super) fn run(&mut self, seconds: f32) {
+        let mut moving = Vec::new();
+        for (id, agent) in self.agents.iter_mut().enumerate() {
+            agent.seconds_left = seconds;
+            moving.extend(agent.step.map(|_| id));
+        }
+        for round in 0..MOST_ROUNDS {
+            let finished = self.advance(&moving);
+            if round > 0 && finished == 0 || round + 1 == MOST_ROUNDS {
+                break;
+            }
+            self.decide_all();
+            let has_time = |id: &AgentId| {
+                self.agents[*id].seconds_left > 0.0
+                    && self.agents[*id].step.is_some_and(|step| step.link.is_none())
+            };
+            moving = (0..self.agents.len()).filter(has_time).collect();
+        }
+    }
+
+    /// Spends the agents' time on their steps, and returns how many were finished.
+    fn advance(&mut self, moving: &[AgentId]) -> usize {
+        let mut before = Vec::with_capacity(moving.len());
+        for &id in moving {
+            let agent = &mut self.agents[id];
+            let Some(step) = &mut agent.step else { continue };
+            before.push((id, step.progress));
+            let gain = agent.speed.unwrap_or(0.0) * agent.seconds_left / step.length;
+            let progress = if step.is_backing { step.progress - gain } else { step.progress + gain };
+            step.progress = if progress > 0.9999 { 1.0 } else { progress.max(0.0) };
+        }
+        for &(id, _) in &before {
+            self.hold_back(id);
+        }
+        let mut finished = Vec::new();
+        for (id, old) in before {
+            let agent = &mut self.agents[id];
+            let Some(step) = agent.step else { continue };
+            agent.has_moved |= step.progress != old;
+            if step.progress == if step.is_backing { 0.0 } else { 1.0 } && agent.is_paced() {
+                let used = (step.progress - old).abs() * step.length / agent.speed.unwrap_or(1.0);
+                // One that its leader held back has no more time left than the leader.
+                agent.seconds_left = (agent.seconds_left - used).max(0.0);
+                finished.push(id);
+            } else {
+                agent.seconds_left = 0.0;
+            }
+        }
+        finished.iter().for_each(|&id| self.finish_step(id));
+        finished.len()
+    }
+
+    /// Lowers an agent's progress to its leader's, and that of those behind it in turn.
+    fn hold_back(&mut self, mut id: AgentId) {
+        while let Some(step) = self.agents[id].step.filter(|step| !step.is_backing) {
+            let limit =
+                step.leader.and_then(|leader| self.agents[leader].step).map_or(1.0, |ahead| ahead.progress);
+            if step.progress <= limit {
+                return;
+            }
+            self.agents[id].step = Some(Move { progress: limit, ..step });
+            let Some(follower) = self.follower_of(id) else { return };
+            id = follower;
+        }
+    }
+
+    fn follower_of(&self, id: AgentId) -> Option<AgentId> {
+        let claimer = self.occupancy.at(self.agents[id].at).claimer.other_than(id);
+        claimer.filter(|&other| self.agents[other].step.is_some_and(|step| step.leader == Some(id)))
+    }
+
+    /// The places that a step sweeps: its target, and for a big unit's diagonal the two beside it.
+    pub(super) fn swept(&self, id: AgentId, step: &Move) -> impl Iterator<Item = Site> + use<> {
+        let (agent, to) = (&self.agents[id], step.to);
+        let (from, offset) = (agent.at, to.point - agent.at.point);
+        let is_wide = agent.is_big()
+            && step.link.is_none()
+            && Dir::from_offset(offset).is_some_and(|dir| agent.body.topology.crosses_corner(dir));
+        let sides = [IVec2::X, IVec2::Y].map(|axis| from.at(from.point + offset * axis));
+        [to].into_iter().chain(sides.into_iter().filter(move |_| is_wide))
+    }
+
+    fn mark_step(&mut self, id: AgentId, step: &Move, is_claimed: bool) {
+        if self.agents[id].presence == Presence::Ghost {
+            return;
+        }
+        for place in self.swept(id, step) {
+            self.occupancy
+                .change_under(self.agents[id].body, place, |claims| claims.claimer.set(id, is_claimed));
+        }
+        if let Some(shadow) = step.shadow {
+            self.occupancy.change(step.to.at(shadow), |claims| {
+                claims.shadows = if is_claimed { claims.shadows + 1 } else { claims.shadows - 1 }
+            });
+        }
+    }
+
+    pub(super) fn begin_step(&mut self, id: AgentId, step: Move) {
+        self.mark_step(id, &step, true);
+        self.agents[id].step = Some(step);
+    }
+
+    /// Ends an agent's step, wherever it has got to, and frees whoever follows it.
+    pub(super) fn release_step(&mut self, id: AgentId) -> Option<Move> {
+        if let Some(step) = self.follower_of(id).and_then(|follower| self.agents[follower].step.as_mut()) {
+            step.leader = None;
+        }
+        let step = self.agents[id].step.take()?;
+        self.mark_step(id, &step, false);
+        Some(step)
+    }
+
+    pub(super) fn finish_step(&mut self, id: AgentId) {
+        let Some(step) = self.release_step(id) else { return };
+        let agent = &mut self.agents[id];
+        (agent.last_step, agent.sleep) = (self.now, (0.0, None));
+        if step.is_backing || step.to == agent.at {
+            return;
+        }
+        let from = std::mem::replace(&mut agent.at, step.to);
+        agent.entered.push(step.to);
+        if agent.presence == Presence::Solid {
+            self.occupancy.change_under(agent.body, from, |claims| claims.holder.set(id, false));
+            self.occupancy.change_under(agent.body, step.to, |claims| claims.holder.set(id, true));
+        }
+        self.follow_trail(id, from, step.link.is_some());
+    }
+
+    /// Turns an agent round, and those who follow it into the tile that it is now going back to.
+    pub(super) fn back_out(&mut self, id: AgentId) {
+        let mut next = Some(id).filter(|&id| {
+            self.agents[id].speed.is_some() && self.agents[id].step.is_some_and(|step| step.progress < 0.51)
+        });
+        while let Some((id, step)) =
+            next.and_then(|id| Some((id, self.agents[id].step.as_mut().filter(|step| !step.is_backing)?)))
+        {
+            (step.is_backing, step.progress) = (true, step.progress.min(0.49));
+            next = self.follower_of(id);
+            // One that keeps its own time has not been told of its step yet.
+            if let Some(waiting) = next.take_if(|&mut follower| self.agents[follower].speed.is_none()) {
+                self.release_step(waiting);
+            }
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! The component that makes a unit take up room.
+
+use bevy::prelude::*;
+use smallvec::SmallVec;
+
+use crate::{Cell, Step, Stride};
+
+/// Makes a unit occupy its tile, or all those under a big one.
+///
+/// Occupants never share a tile, swap through each other, cross on a diagonal or squeeze between two
+/// others. They queue, give way, and nudge idle units aside, who then return. Those that are sent to
+/// one tile settle round it, and those that are spawned on one spread out. One that gets nowhere
+/// tries other routes, and then fails with [`Blocked`](crate::PathError::Blocked).
+///
+/// With [`FollowPath`](crate::FollowPath) there is nothing else to do. A game's own mover does not
+/// advance the [`Path`](crate::Path) of an occupant. It goes where [`Self::next_step`] says, also
+/// when the unit has no order, and then calls [`Self::finish_step`].
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilepath::prelude::*;
+/// fn hop(mut units: Query<(&mut Occupant, &mut Transform)>, pathfinder: Pathfinder) {
+///     for (mut occupant, mut transform) in &mut units {
+///         if let Some(position) = occupant.next_step().and_then(|step| pathfinder.step_pos(&step)) {
+///             transform.translation = position.extend(transform.translation.z);
+///             occupant.finish_step();
+///         }
+///     }
+/// }
+/// ```
+#[derive(Component, Clone, Debug, Default, Reflect)]
+#[require(Stride)]
+#[reflect(Component, Debug, Default)]
+pub struct Occupant {
+    /// Others never nudge this unit, but go round it. It still walks when it is ordered to.
+    pub fixed: bool,
+    /// With a speed, in tiles a second, the plugin times the unit's steps itself and gives its position
+    /// as [`Self::moved_to`]. Then it can follow another without a gap. `FollowPath` sets this.
+    pub speed: Option<f32>,
+    #[reflect(ignore)]
+    pub(super) report: Report,
+}
+
+/// What the crowd and the mover tell each other.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Report {
+    pub next_step: Option<Step>,
+    pub is_step_finished: bool,
+    pub moved_to: Option<Vec2>,
+    pub entered: SmallVec<[(Entity, Cell); 1]>,
+}
+
+impl Occupant {
+    /// An occupant that others go round.
+    pub fn fixed() -> Self {
+        Self { fixed: true, ..default() }
+    }
+
+    /// The step that the unit may take now. Its tile is kept free until the step is finished.
+    pub fn next_step(&self) -> Option<Step> {
+        self.report.next_step
+    }
+
+    /// Says that the unit has reached [`Self::next_step`]. A unit that has a speed need not.
+    pub fn finish_step(&mut self) {
+        self.report.is_step_finished |= self.report.next_step.take().is_some();
+    }
+
+    /// Where in the world a unit that has a [speed](Self::speed) is now, if it has just moved.
+    pub fn moved_to(&self) -> Option<Vec2> {
+        self.report.moved_to
+    }
+
+    /// The tiles that it has just reached, each after its map.
+    pub fn tiles_entered(&self) -> impl Iterator<Item = (Entity, Cell)> {
+        self.report.entered.iter().copied()
+    }
+}

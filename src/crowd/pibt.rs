@@ -1,0 +1,199 @@
+//! Grants steps. The unit that has waited longest chooses first, and lends its turn to any unit that
+//! stands where it wants to go. If that one cannot make way, it tries its next choice.
+
+use super::{
+    Traffic,
+    agent::{AgentId, Move, Presence},
+    choices::Choice,
+};
+use crate::grid::Corners;
+
+/// The longest line of units that one unit can push.
+const MOST_PUSHED: usize = 48;
+/// A unit that has to wait looks again after this part of a step's time, if nothing wakes it sooner.
+const NAP: f64 = 0.5;
+
+/// Who is asking an agent to make way.
+#[derive(Clone, Copy)]
+pub(super) struct Push {
+    pub by: AgentId,
+    /// The agent whose turn it is.
+    first: AgentId,
+    depth: usize,
+    /// Each unit of the line is timed by the plugin, so that they could all move as one.
+    is_paced: bool,
+}
+
+/// What came of trying one choice.
+enum Attempt {
+    Taken,
+    /// It may be open once this agent has moved.
+    Barred(Option<AgentId>),
+}
+
+impl Traffic<'_> {
+    pub(super) fn decide_all(&mut self) {
+        *self.round = self.round.wrapping_add(1).max(1);
+        let mut awake = Vec::new();
+        for id in 0..self.agents.len() {
+            let agent = &self.agents[id];
+            let (until, awaited) = agent.sleep;
+            let is_woken = || awaited.is_some_and(|other| self.agents[other].last_step == self.now);
+            if agent.step.is_some()
+                || agent.presence == Presence::Absent
+                || agent.is_parked()
+                || self.now < until && !is_woken()
+            {
+                continue;
+            }
+            self.find_home(id);
+            let agent = &self.agents[id];
+            if agent.presence == Presence::Ghost {
+                self.step_ghost(id);
+            } else if agent.wants_to_move() && agent.can_step() {
+                awake.push(id);
+            }
+        }
+        awake.sort_by(|&a, &b| self.rank(a).total_cmp(&self.rank(b)));
+        for id in awake {
+            if self.agents[id].decided_in != *self.round {
+                self.decide(id, None);
+            }
+        }
+    }
+
+    /// The lowest goes first. Of those ordered together, that is the one with the farthest to go.
+    fn rank(&self, id: AgentId) -> f64 {
+        let agent = &self.agents[id];
+        agent.since - 1e-9 * f64::from(agent.journey.as_ref().map_or(0, |journey| journey.step_count))
+    }
+
+    /// Finds an agent a step, and tells whether it has one.
+    fn decide(&mut self, id: AgentId, push: Option<Push>) -> bool {
+        self.agents[id].decided_in = *self.round;
+        self.review_trail(id);
+        self.trade_homes(id);
+        let partner = self.swap_partner(id);
+        let mut awaited = None;
+        let mut take_any = |traffic: &mut Self, choices: &[Choice]| {
+            choices.iter().any(|choice| match traffic.attempt(id, choice, push) {
+                Attempt::Taken => true,
+                Attempt::Barred(blocker) => {
+                    awaited = awaited.or(blocker);
+                    false
+                }
+            })
+        };
+        // Mostly the next tile is free, and the others need not be weighed.
+        let obvious = self
+            .next_choice(id)
+            .filter(|choice| partner.is_none() && self.occupancy.at(choice.to).is_free_for(id));
+        if take_any(self, obvious.as_slice()) {
+            return true;
+        }
+        let choices = self.choices(id, push.map(|push| push.by), partner);
+        if take_any(self, &choices) {
+            partner.into_iter().for_each(|partner| self.pull(id, partner));
+            return true;
+        }
+        let hope = awaited
+            .map(|other| &self.agents[other])
+            .filter(|other| other.order.is_some())
+            .map(|other| other.patience.last_hope);
+        let agent = &mut self.agents[id];
+        agent.patience.last_hope = agent.patience.last_hope.max(hope.unwrap_or(0.0));
+        agent.sleep = (self.now + (NAP * agent.step_seconds()).min(0.25), awaited);
+        false
+    }
+
+    /// Has a swap's partner follow into the tile that `leader` is leaving.
+    fn pull(&mut self, leader: AgentId, partner: AgentId) {
+        let agent = &self.agents[partner];
+        if agent.step.is_none()
+            && agent.can_be_pushed()
+            && let Some(choice) = self.choice_of(partner, self.agents[leader].at.point)
+            && let Attempt::Taken = self.attempt(partner, &choice, None)
+        {
+            self.agents[partner].decided_in = *self.round;
+        }
+    }
+
+    fn attempt(&mut self, id: AgentId, choice: &Choice, push: Option<Push>) -> Attempt {
+        let agent = &self.agents[id];
+        let mut step = Move { link: choice.link, ..Move::new(choice.to, choice.length) };
+        if agent.is_big() {
+            let swept = self.swept(id, &step).flat_map(|place| self.occupancy.under(agent.body, place));
+            if let Some(claims) = { swept }.find(|claims| !claims.is_free_for(id)) {
+                return Attempt::Barred(claims.holder.other_than(id).or(claims.claimer.get()));
+            }
+            self.set_off(id, step);
+            return Attempt::Taken;
+        }
+
+        let claims = self.occupancy.at(choice.to);
+        if claims.claimer.get().is_some() || claims.shadows > 0 {
+            return Attempt::Barred(claims.claimer.get());
+        }
+        if let Some([first, second]) = choice.sides {
+            // Keeping one side free rules out both a squeeze and a crossing.
+            let has_unit = |side| self.occupancy.at(agent.at.at(side)).has_unit_besides(id);
+            let Some(grid) = self.board(id).map(|board| &board.grid) else { return Attempt::Barred(None) };
+            let is_passable = |side| grid.cost_at(side) != 0 || grid.rules.corners == Corners::Allow;
+            step.shadow = [first, second].into_iter().find(|&side| !has_unit(side) && is_passable(side));
+            if step.shadow.is_none() {
+                return Attempt::Barred(None);
+            }
+        }
+        step.leader = claims.holder.get();
+        let Some((holder, other)) = step.leader.map(|holder| (holder, &self.agents[holder])) else {
+            self.set_off(id, step);
+            return Attempt::Taken;
+        };
+        let is_paced = agent.is_paced() && push.is_none_or(|push| push.is_paced);
+        if let Some(leaving) = other.step {
+            let is_in_line = push.is_some_and(|push| push.first == holder);
+            let can_follow = other.is_paced()
+                && !other.is_big()
+                && !leaving.is_backing
+                && leaving.link.is_none()
+                && ![other.at, agent.at].contains(&leaving.to);
+            if !can_follow || is_in_line && !is_paced {
+                return Attempt::Barred(Some(holder));
+            }
+            self.set_off(id, step);
+            return Attempt::Taken;
+        }
+
+        let push = Push {
+            by: id,
+            first: push.map_or(id, |push| push.first),
+            depth: push.map_or(1, |push| push.depth + 1),
+            is_paced: is_paced && choice.link.is_none(),
+        };
+        // One that waits for its own way has had its turn, if it ranks higher.
+        let has_had_turn = other.decided_in == *self.round
+            || other.wants_to_move() && self.rank(holder) < self.rank(push.first);
+        if has_had_turn || !other.can_be_pushed() || push.depth > MOST_PUSHED {
+            return Attempt::Barred(Some(holder));
+        }
+        if other.is_parked() {
+            self.agents[holder].since = self.now;
+            self.agents[holder].note_progress(self.now);
+        }
+        self.set_off(id, step);
+        if self.decide(holder, Some(push)) {
+            return Attempt::Taken;
+        }
+        self.release_step(id);
+        Attempt::Barred(Some(holder))
+    }
+
+    fn set_off(&mut self, id: AgentId, step: Move) {
+        self.begin_step(id, step);
+        // One that joins a line goes no further on this tick than its leader, and so keeps in step.
+        if let Some(leader) = step.leader.filter(|&leader| self.agents[leader].step.is_none()) {
+            let seconds = self.agents[id].seconds_left;
+            self.agents[leader].seconds_left = self.agents[leader].seconds_left.min(seconds);
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! Brings each agent up to date with its unit.
+
+use bevy::{
+    ecs::{entity_disabling::Disabled, query::QueryData},
+    platform::collections::HashMap,
+    prelude::*,
+};
+
+use super::{
+    Occupant, Traffic,
+    agent::{Agent, AgentId, Journey, Move, Patience, Presence},
+    trail::{FULL, SHORT, Trail, TrailTile},
+};
+use crate::{
+    Path, Stride,
+    map::{MapState, Maps, OnMap, Placements, Profile, Status},
+    request::Order,
+    search::{Margin, Mark},
+};
+
+#[derive(QueryData)]
+#[query_data(mutable)]
+pub(crate) struct UnitData {
+    pub(super) entity: Entity,
+    pub(super) occupant: &'static mut Occupant,
+    pub(super) stride: &'static mut Stride,
+    pub(super) path: Option<&'static mut Path>,
+    pub(super) map: Option<&'static OnMap>,
+    profile: Option<&'static Profile>,
+    is_disabled: Has<Disabled>,
+}
+
+pub(crate) type UnitQuery<'w, 's> = Query<'w, 's, UnitData, Allow<Disabled>>;
+
+impl Traffic<'_> {
+    pub(super) fn read_unit(
+        &mut self,
+        id: AgentId,
+        mut unit: UnitDataItem,
+        order: Option<&Order>,
+        maps: &Maps,
+        placements: &Placements,
+    ) {
+        let agent = &mut self.agents[id];
+        let known_map = (agent.presence != Presence::Absent).then(|| agent.at.map.entity());
+        let named_map =
+            unit.map.map(|map| map.0).or(known_map).or(unit.path.as_ref().map(|path| path.station().map));
+        let map =
+            maps.named_or_only(named_map).filter(|map| map.status == Status::Ready && !unit.is_disabled);
+        let Some((map, view)) = map.zip(self.views.find(unit.profile).ok()) else { return self.withdraw(id) };
+        (agent.view, agent.is_fixed) = (view, unit.occupant.fixed);
+        agent.speed = unit
+            .occupant
+            .speed
+            .map(|speed| speed.clamp(0.0, f32::MAX))
+            .map(|speed| if speed.is_nan() { 0.0 } else { speed });
+        agent.has_mover |= unit.path.is_some();
+        if std::mem::take(&mut unit.occupant.bypass_change_detection().report.is_step_finished)
+            && agent.step.is_some()
+        {
+            self.finish_step(id);
+        }
+
+        let agent = &self.agents[id];
+        let (position, body) =
+            (placements.position(unit.entity), map.body(unit.profile.map_or(1, Profile::size)));
+        // A mover that keeps its own time may be a step ahead, or still animating the last.
+        let tolerance = if agent.speed.is_some() && agent.step.is_none() { 0.5 } else { Stride::MAX_LENGTH };
+        let is_linking = agent.step.is_some_and(|step| step.link.is_some()) || !agent.entered.is_empty();
+        let is_displaced = position.is_some_and(|position| {
+            !is_linking && map.frame.tiles_between(position, map.frame.world(agent.position())) > tolerance
+        });
+        let is_entering = agent.presence == Presence::Absent
+            || agent.body != body
+            || agent.entered.is_empty() && known_map != Some(map.entity)
+            || is_displaced;
+        if is_entering {
+            self.withdraw(id);
+            self.agents[id].body = body;
+            if !self.enter(id, map, position, unit.path.as_deref()) {
+                return;
+            }
+        }
+        if let Some(step) = self.agents[id].step
+            && unit
+                .stride
+                .origin()
+                .is_some_and(|origin| map.site(origin.cell) == step.to && step.to != self.agents[id].at)
+        {
+            self.back_out(id);
+        }
+
+        let is_new_path = unit
+            .path
+            .as_ref()
+            .is_some_and(|path| is_entering || path.is_changed() || self.agents[id].journey.is_none());
+        self.read_order(id, order, unit.path.as_deref(), is_new_path, maps);
+        if let Some(path) = unit.path.as_deref() {
+            self.agents[id].fill_trail(path, is_new_path);
+        }
+    }
+
+    /// Puts an agent where its unit is, or where the path of a unit with no `Transform` is.
+    fn enter(&mut self, id: AgentId, map: &MapState, position: Option<Vec2>, path: Option<&Path>) -> bool {
+        let agent = &mut self.agents[id];
+        let centre = agent.body.centre();
+        let on_path = path.map(|path| path.station().point).filter(|_| position.is_none());
+        let Some(point) = position.and_then(|position| map.frame.tile_under(position, centre)).or(on_path)
+        else {
+            return false;
+        };
+        (agent.at, agent.last_step, agent.sleep) = (map.site_at(point), self.now, (0.0, None));
+        agent.note_progress(self.now);
+        let is_free = self.occupancy.under(agent.body, agent.at).all(|claims| claims.is_free_for(id));
+        agent.presence = if is_free { Presence::Solid } else { Presence::Ghost };
+        if is_free {
+            self.occupancy.change_under(agent.body, agent.at, |claims| claims.holder.set(id, true));
+        }
+        let offset =
+            position.map(|position| map.frame.lattice(position) - agent.position()).unwrap_or_default();
+        let length = agent.body.topology.length(offset) as f32;
+        if length > 1e-3 && length <= 1.0 {
+            agent.step = Some(Move { from_offset: offset.as_vec2(), ..Move::new(agent.at, length) });
+        }
+        true
+    }
+
+    /// Gives up every claim.
+    pub(super) fn withdraw(&mut self, id: AgentId) {
+        if self.agents[id].presence == Presence::Absent {
+            return;
+        }
+        self.release_step(id);
+        self.leave_home(id);
+        let agent = &mut self.agents[id];
+        self.occupancy.change_under(agent.body, agent.at, |claims| claims.holder.set(id, false));
+        (agent.presence, agent.journey, agent.order, agent.trail) =
+            (Presence::Absent, None, None, Trail::default());
+        (agent.has_moved, agent.entered) = default();
+    }
+
+    fn read_order(
+        &mut self,
+        id: AgentId,
+        order: Option<&Order>,
+        path: Option<&Path>,
+        is_new_path: bool,
+        maps: &Maps,
+    ) {
+        let agent = &mut self.agents[id];
+        let age = order.map(|order| order.age);
+        let is_new_order = std::mem::replace(&mut agent.order, age) != age && age.is_some();
+        if is_new_order {
+            (agent.since, agent.patience) = (self.now, Patience { least_cost_left: u64::MAX, ..default() });
+        }
+        let has_lost_path = path.is_none() && agent.journey.take().is_some();
+        if agent.presence == Presence::Ghost {
+            return;
+        }
+        // One that has arrived keeps its home.
+        if is_new_order || is_new_path || has_lost_path && (age.is_some() || !agent.is_parked()) {
+            (agent.trail, agent.sleep) = (Trail::default(), (0.0, None));
+            if agent.patience.reroutes == 0 {
+                agent.note_progress(self.now);
+            }
+            self.leave_home(id);
+        }
+        if let Some((path, order)) = path.zip(order).filter(|_| is_new_path) {
+            let agent = &mut self.agents[id];
+            agent.journey = Some(Journey::new(path, order, agent, maps));
+            agent.trail.reached = path.steps_taken() as u32;
+        }
+    }
+}
+
+impl Journey {
+    fn new(path: &Path, order: &Order, agent: &Agent, maps: &Maps) -> Self {
+        let mut rules = HashMap::new();
+        for (place, mark) in order.request.iter().flat_map(|request| request.marks()) {
+            let Some(site) = maps.named_or_only(place.map.or(order.home)).map(|map| map.site(place.cell))
+            else {
+                continue;
+            };
+            for offset in agent.body.offsets() {
+                let least_cost = rules.entry(site.at(site.point - offset)).or_insert(Some(0));
+                *least_cost = match mark {
+                    Mark::Blocked | Mark::EndsMove => None,
+                    Mark::Costs(cost) => least_cost.map(|least: u8| least.max(cost)),
+                    Mark::NoStopping => *least_cost,
+                };
+            }
+        }
+        let end = path.remaining_stretches().last().map_or(path.station(), |stretch| stretch.to).site();
+        if let Some(rule) = rules.get_mut(&end) {
+            *rule = rule.or(Some(0));
+        }
+        let margin = order.request.as_ref().map(|request| request.margin());
+        Self {
+            end,
+            step_count: path.step_count(),
+            loaded: path.steps_taken() as u32,
+            link: None,
+            rules: (!rules.is_empty()).then(|| Box::new(rules)),
+            leeway: margin
+                .filter(|&margin| margin != Margin::Exact || order.targets.len() > 1)
+                .map(|margin| Box::new((order.targets.clone(), margin))),
+        }
+    }
+}
+
+impl Agent {
+    /// Copies more of the path to the trail, up to the next link.
+    fn fill_trail(&mut self, path: &Path, is_new_path: bool) {
+        let Some(journey) = self
+            .journey
+            .as_mut()
+            .filter(|journey| journey.link.is_none() && journey.loaded <= journey.step_count)
+        else {
+            return;
+        };
+        if self.trail.len() >= SHORT || self.home.is_some() {
+            return;
+        }
+        let first = path.steps_taken() as u32;
+        self.trail.tiles.reserve_exact(FULL - self.trail.len());
+        for (step, station) in
+            (first..).zip(path.stations()).skip(journey.loaded.saturating_sub(first) as usize)
+        {
+            if let Some(link) = station.link.filter(|_| step > first) {
+                journey.link = Some((link, station.site()));
+                break;
+            }
+            if self.trail.len() >= FULL {
+                break;
+            }
+            self.is_lost |= station.site().map != self.at.map;
+            // A smoothed path can have several steps in a tile.
+            self.trail.tiles.pop_back_if(|last| last.point == station.point);
+            self.trail.tiles.push_back(TrailTile { point: station.point, step });
+            journey.loaded = step + 1;
+        }
+        if is_new_path || self.trail.next() == Some(self.at.point) {
+            self.trail.advance_to(self.at.point);
+        }
+    }
+}

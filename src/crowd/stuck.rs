@@ -1,0 +1,113 @@
+//! Notices units that get nowhere.
+
+use super::{Traffic, agent::AgentId};
+use crate::{
+    grid::{Area, Site},
+    search::Mark,
+};
+
+/// A unit tries another route after the time of so many steps without progress, and at least so many
+/// seconds. Each further try waits twice as long.
+const REROUTE_AFTER: (f64, f64) = (8.0, 2.0);
+/// The same for giving up, counted from when the unit or the queue ahead of it last moved on.
+const GIVE_UP_AFTER: (f64, f64) = (60.0, 30.0);
+/// However well its queue moves, it gives up after this many times as long.
+const LONGEST_QUEUE: f64 = 20.0;
+/// After so many new routes that got it no nearer, it tries no more.
+const MOST_REROUTES: u8 = 8;
+/// How far round itself it looks for those who are in its way.
+const SIGHT: i32 = 6;
+const JAM_COST: u8 = 4;
+
+pub(super) enum Verdict {
+    Fine,
+    /// It should be planned again, with these tiles avoided.
+    Reroute(Vec<(Site, Mark)>),
+    /// It cannot get back to its path.
+    Lost,
+    Stuck,
+}
+
+impl Traffic<'_> {
+    fn seconds(&self, id: AgentId, (steps, least): (f64, f64)) -> f64 {
+        (steps * self.agents[id].step_seconds()).max(least)
+    }
+
+    pub(super) fn has_given_up(&self, id: AgentId) -> bool {
+        let (patience, limit) = (&self.agents[id].patience, self.seconds(id, GIVE_UP_AFTER));
+        self.now - patience.last_hope > limit || self.now - patience.last_progress > LONGEST_QUEUE * limit
+    }
+
+    /// Judges an agent that has an order and a path, of which `cost_left` remains.
+    pub(super) fn judge(&mut self, id: AgentId, cost_left: u64) -> Verdict {
+        let agent = &mut self.agents[id];
+        if std::mem::take(&mut agent.is_lost) {
+            return Verdict::Lost;
+        }
+        // A unit that is paused, or whose mover has yet to take the step that it may, is not stuck.
+        if !agent.can_step() || agent.speed.is_none() && agent.step.is_some_and(|step| step.leader.is_none())
+        {
+            agent.note_progress(self.now);
+        }
+        let patience = &mut agent.patience;
+        if cost_left < patience.least_cost_left {
+            (patience.least_cost_left, patience.reroutes) = (cost_left, 0);
+        }
+        let (waited, tries) =
+            (self.now - patience.last_progress.max(patience.last_reroute), patience.reroutes);
+        if self.has_given_up(id) {
+            Verdict::Stuck
+        } else if tries < MOST_REROUTES
+            && waited > self.seconds(id, REROUTE_AFTER) * f64::from(1 << tries.min(3))
+        {
+            let patience = &mut self.agents[id].patience;
+            (patience.last_reroute, patience.reroutes) = (self.now, tries + 1);
+            self.obstacles(id).map_or(Verdict::Fine, Verdict::Reroute)
+        } else {
+            Verdict::Fine
+        }
+    }
+
+    /// Those who will not move bar their tiles, and those who stand nearby make theirs dearer. It is
+    /// `None` for one that is merely working its way into a gathering.
+    fn obstacles(&mut self, id: AgentId) -> Option<Vec<(Site, Mark)>> {
+        let mut immovable = std::mem::take(&mut self.agents[id].patience.obstacles);
+        let agent = &self.agents[id];
+        let is_immovable = |other: AgentId| {
+            let other = &self.agents[other];
+            other.unit.is_some()
+                && other.step.is_none()
+                && !other.wants_to_move()
+                && (agent.is_big() || !other.can_be_pushed())
+        };
+        immovable.retain(|&other| is_immovable(other));
+        let mut marks = Vec::new();
+        for site in agent
+            .body
+            .tiles_under(Area::point(agent.at.point).grown(SIGHT))
+            .points()
+            .map(|point| agent.at.at(point))
+        {
+            match self.occupancy.at(site).holder.other_than(id) {
+                Some(other) if is_immovable(other) => {
+                    immovable.extend((!immovable.contains(&other)).then_some(other))
+                }
+                Some(other) if self.agents[other].step.is_none() => marks.push((site, Mark::Costs(JAM_COST))),
+                _ => {}
+            }
+        }
+        let end = agent.journey.as_ref().map(|journey| journey.end);
+        let under = immovable
+            .iter()
+            .map(|&other| &self.agents[other])
+            .flat_map(|other| other.body.offsets().map(|offset| other.at.at(other.at.point + offset)));
+        // One that stands on the goal is no reason to fail, since the unit stops beside it.
+        let covers_end = |site: &Site| {
+            end.is_some_and(|end| end.map == site.map && agent.body.steps_to(site.point - end.point) == 0)
+        };
+        marks.extend(under.filter(|site| !covers_end(site)).map(|site| (site, Mark::Blocked)));
+        let is_gathering = immovable.is_empty() && agent.home.is_some_and(|home| Some(home.site) != end);
+        self.agents[id].patience.obstacles = immovable;
+        (!is_gathering).then_some(marks)
+    }
+}

@@ -1,0 +1,106 @@
+//! The swap rule: two units that meet where pushing leads nowhere back out to a junction together.
+
+use bevy::math::IVec2;
+use smallvec::SmallVec;
+
+use super::{Traffic, agent::AgentId};
+use crate::grid::Grid;
+
+/// How far a corridor is followed.
+const LONGEST_CORRIDOR: usize = 128;
+
+impl Traffic<'_> {
+    /// The unit with which an agent must swap places before it can go on.
+    pub(super) fn swap_partner(&self, id: AgentId) -> Option<AgentId> {
+        let (agent, grid) = (&self.agents[id], &self.board(id)?.grid);
+        let (here, next) = (agent.at.point, agent.trail.next().filter(|_| !agent.is_big())?);
+        if self.ways_on(grid, id, here, next).len() > 1 {
+            return None;
+        }
+        let standing_on = |point| {
+            self.occupancy
+                .at(agent.at.at(point))
+                .holder
+                .get()
+                .filter(|&other| self.agents[other].can_be_pushed())
+        };
+        let ahead = standing_on(next).filter(|&other| {
+            self.agents[other].step.is_none() && self.agents[other].decided_in != *self.round
+        });
+        let must_back_out = ahead.filter(|&other| self.is_pushed_in_vain(grid, id, other, here, next));
+        // Going in ahead of one that would have to push it to a dead end is no better.
+        let must_let_pass = || {
+            let behind = self.ways_on(grid, id, next, here).into_iter().filter_map(standing_on);
+            behind
+                .filter(|&other| self.agents[other].trail.next() == Some(here))
+                .find(|&other| self.is_pushed_in_vain(grid, other, id, here, next))
+        };
+        must_back_out.or_else(must_let_pass).filter(|_| self.leads_to_junction(grid, id, next, here))
+    }
+
+    /// The neighbours of `tile` but `from`, without those where nobody could step aside.
+    fn ways_on(&self, grid: &Grid, id: AgentId, from: IVec2, tile: IVec2) -> SmallVec<[IVec2; 8]> {
+        let exits = |tile: IVec2| {
+            grid.index_of(tile)
+                .map(|index| grid.moves(index) & grid.rules.connecting_dirs())
+                .unwrap_or_default()
+        };
+        let is_filled = |point: IVec2| {
+            self.occupancy
+                .at(self.agents[id].at.at(point))
+                .holder
+                .other_than(id)
+                .map(|other| &self.agents[other])
+                .is_some_and(|other| {
+                    other.is_parked() && (!other.can_be_pushed() || exits(point).0.count_ones() == 1)
+                })
+        };
+        exits(tile)
+            .into_iter()
+            .map(|dir| tile + dir.offset())
+            .filter(|&point| point != from && !is_filled(point))
+            .collect()
+    }
+
+    /// Whether `pusher`, on `behind`, would drive `pushed` from `ahead` along a corridor that has no
+    /// room to step aside, and end up between it and where it wants to be.
+    fn is_pushed_in_vain(
+        &self,
+        grid: &Grid,
+        pusher: AgentId,
+        pushed: AgentId,
+        mut behind: IVec2,
+        mut ahead: IVec2,
+    ) -> bool {
+        let (first, second) = (&self.agents[pusher], &self.agents[pushed]);
+        let mut trail = first.trail.points().skip_while(move |&point| point != ahead).peekable();
+        if trail.peek().is_none() {
+            return false;
+        }
+        let is_dead_end = loop {
+            if trail.next() != Some(ahead) {
+                break false;
+            }
+            match self.ways_on(grid, pusher, behind, ahead)[..] {
+                [] => break true,
+                [only] => (behind, ahead) = (ahead, only),
+                _ => return false,
+            }
+        };
+        let stays_there = first.home.is_some_and(|home| home.site.point == behind);
+        let wants_further = second.trail.points().any(|point| point == ahead)
+            || second.trail.is_empty() && second.at.point == ahead && !is_dead_end;
+        (is_dead_end || stays_there) && !wants_further
+    }
+
+    fn leads_to_junction(&self, grid: &Grid, id: AgentId, mut from: IVec2, mut tile: IVec2) -> bool {
+        for _ in 0..LONGEST_CORRIDOR {
+            match self.ways_on(grid, id, from, tile)[..] {
+                [] => return false,
+                [only] => (from, tile) = (tile, only),
+                _ => return true,
+            }
+        }
+        false
+    }
+}

@@ -1,0 +1,98 @@
+//! Tells each unit what its agent has done.
+
+use bevy::prelude::*;
+
+use super::{
+    Traffic,
+    agent::{AgentId, Presence},
+    read::UnitQuery,
+    stuck::Verdict,
+};
+use crate::{
+    Arrived, OnMap, Path, PathError, Step,
+    grid::Site,
+    map::Maps,
+    request::{Need, Orders, Station, arrive, fail, is_standing},
+};
+
+impl Traffic<'_> {
+    pub(super) fn write_unit(
+        &mut self,
+        id: AgentId,
+        units: &mut UnitQuery,
+        orders: &mut Orders,
+        maps: &Maps,
+        commands: &mut Commands,
+    ) {
+        let agent = &mut self.agents[id];
+        let Some(mut unit) = agent.unit.and_then(|unit| units.get_mut(unit).ok()) else { return };
+        let (entity, size) = (unit.entity, agent.body.size);
+        let step_at = |site: Site| Station::new(site, maps.kinds()).step(0, size);
+
+        let ends = agent.step.map(|step| {
+            let ends = (step_at(agent.at), Step { link: step.link, ..step_at(step.to) });
+            if step.is_backing { (ends.1, ends.0) } else { ends }
+        });
+        if unit.stride.origin().zip(unit.stride.target()) != ends {
+            match ends {
+                Some((from, to)) => unit.stride.begin(from, to),
+                None => unit.stride.end(),
+            }
+        }
+        let report = &mut unit.occupant.bypass_change_detection().report;
+        report.next_step = ends
+            .map(|(_, to)| to)
+            .filter(|_| agent.speed.is_some() || agent.step.is_some_and(|step| step.leader.is_none()));
+        let map = maps.get(agent.at.map.entity());
+        report.moved_to = map
+            .filter(|_| std::mem::take(&mut agent.has_moved) && agent.speed.is_some())
+            .map(|map| map.frame.world(agent.position()));
+        report.entered =
+            agent.entered.drain(..).map(|site| (site.map.entity(), step_at(site).cell)).collect();
+        if agent.presence == Presence::Absent {
+            return;
+        }
+
+        let has_changed_map = !report.entered.is_empty()
+            && unit.map.map_or(maps.list.len() > 1, |named| named.0 != agent.at.map.entity());
+        let mut verdict = Verdict::Fine;
+        if let Some((path, age)) = unit.path.as_mut().zip(agent.order) {
+            // The last step is left out, since taking it would end the order wherever the unit is.
+            while (path.steps_taken() as u32) < agent.trail.reached.min(path.step_count().saturating_sub(1))
+                && path.advance().is_some()
+            {}
+            if let Some(journey) = agent.journey.as_ref().filter(|_| {
+                agent.is_parked()
+                    && orders.get(entity).is_some_and(|order| order.need < Some(Need::GoalMoved))
+            }) {
+                let goal = path.goal().filter(|_| journey.is_served_by(agent.at, agent.body));
+                let arrived =
+                    Arrived { entity, map: agent.at.map.entity(), cell: step_at(agent.at).cell, goal };
+                commands.queue(move |world: &mut World| arrive(world, arrived, age));
+            } else {
+                verdict = self.judge(id, path.remaining_cost());
+            }
+        }
+        let agent = &self.agents[id];
+        if has_changed_map {
+            commands.entity(entity).try_insert(OnMap(agent.at.map.entity()));
+        }
+        let Some(order) = orders.get_mut(entity) else { return };
+        let (age, has_request) = (order.age, order.request.is_some());
+        let give_up = move |world: &mut World| {
+            if is_standing(world, entity, age) {
+                fail(world, entity, PathError::Blocked);
+            }
+        };
+        match verdict {
+            Verdict::Fine => {}
+            Verdict::Reroute(obstacles) if has_request => {
+                order.obstacles = obstacles;
+                orders.ask_anew(entity, Need::Dearer);
+            }
+            Verdict::Reroute(_) => {}
+            Verdict::Lost if has_request => _ = commands.entity(entity).try_remove::<Path>(),
+            Verdict::Lost | Verdict::Stuck => commands.queue(give_up),
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Moves the units that take up room. The plugin times their steps, so that they keep apart.
+
+use bevy::prelude::*;
+
+use super::{FollowPath, LinkEntered, TileEntered, face, placing::Placing};
+use crate::{Occupant, Pathfinder, Profile};
+
+pub(crate) fn follow_crowd(
+    pathfinder: Pathfinder,
+    mut units: Query<(Entity, &mut FollowPath, &mut Occupant, Option<&Profile>, Option<&ChildOf>)>,
+    mut placing: Placing,
+    mut commands: Commands,
+) {
+    for (unit, mut follow, mut occupant, profile, parent) in &mut units {
+        if let Some(position) = occupant.moved_to() {
+            placing.shift(unit, parent, |old| {
+                if follow.entered_link.is_none() {
+                    face(&mut follow, position - old);
+                }
+                position
+            });
+        }
+        for (map, cell) in occupant.tiles_entered().filter(|_| follow.reports_tiles) {
+            commands.trigger(TileEntered { entity: unit, map, cell });
+        }
+        let step = occupant.next_step();
+        let mut speed = follow.speed_towards(step, profile, &pathfinder);
+        if follow.entered_link != step.and_then(|step| step.link) {
+            follow.entered_link = step.and_then(|step| step.link);
+            if let Some((link, to)) = follow.entered_link.zip(step) {
+                commands.trigger(LinkEntered { entity: unit, link, to });
+                // An observer may be about to pause it.
+                speed = 0.0;
+            }
+        }
+        if occupant.speed != Some(speed) {
+            occupant.speed = Some(speed);
+        }
+    }
+}
