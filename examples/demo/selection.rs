@@ -29,7 +29,7 @@ fn move_ring(
     mut commands: Commands,
 ) {
     rings.iter().for_each(|ring| commands.entity(ring).despawn());
-    let behind = Transform::from_xyz(0.0, 0.0, -1.0).with_scale(Vec3::splat(1.4));
+    let behind = Transform::from_xyz(0.0, 0.0, -1.0).with_scale(Vec3::splat(1.25));
     commands.spawn((Ring, Figure::Ring.sprite(&assets), behind, ChildOf(selected.entity)));
 }
 

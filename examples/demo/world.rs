@@ -44,6 +44,6 @@ fn spawn(mut commands: Commands, assets: Res<AssetServer>) {
             .spawn((figure.named_at(position, &assets), FollowPath::new(speed).slowed_by_cost(), profile))
             .insert_if(Selected, || figure == Figure::Knight)
             .entry::<Transform>()
-            .and_modify(move |mut transform| transform.scale = Vec3::new(size, size, 1.0));
+            .and_modify(move |mut transform| transform.scale = Vec2::splat(size * 1.25).extend(1.0));
     }
 }
