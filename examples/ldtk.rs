@@ -1,0 +1,36 @@
+//! Three levels made in LDtk, which their IntGrid values turn into one walkable world.
+
+mod common;
+
+use bevy::prelude::*;
+use bevy_ecs_ldtk::prelude::*;
+use bevy_tilepath::prelude::*;
+use common::hero;
+
+const HELP: &str = "Left click: walk there | Wheel: zoom | Middle drag, arrows: pan
+The cellar, the hall and the cistern are three levels. Routes cross their seams as if they were one.";
+
+fn main() {
+    App::new()
+        .add_plugins((common::Scaffolding { title: "ldtk", help: HELP }, hero::plugin))
+        .add_plugins((LdtkPlugin, TilePathPlugin::default(), TilePathGizmosPlugin))
+        .insert_resource(LevelSelection::Identifier("Hall".into()))
+        .insert_resource(LdtkSettings {
+            // Levels must lie where they do in the editor in order to touch.
+            level_spawn_behavior: LevelSpawnBehavior::UseWorldTranslation { load_level_neighbors: true },
+            int_grid_rendering: IntGridRendering::Invisible,
+            ..default()
+        })
+        .add_systems(Startup, spawn_dungeon)
+        .run();
+}
+
+fn spawn_dungeon(mut commands: Commands, assets: Res<AssetServer>) {
+    let walkability = LdtkNav::default()
+        .with_value("Terrain", 1, Ground::Blocked)
+        .with_value("Terrain", 2, Ground::Blocked)
+        .with_value("Terrain", 3, Ground::Cost(4));
+    let ldtk_handle = assets.load("maps/dungeon.ldtk").into();
+    commands.spawn((LdtkWorldBundle { ldtk_handle, ..default() }, walkability));
+    commands.spawn(hero::at(Vec2::new(-9.5, 1.5) * 32.0, &assets));
+}
