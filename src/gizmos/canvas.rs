@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// Text with capitals lower than this, in pixels, cannot be read.
-const SMALLEST_TEXT: f32 = 7.0;
+const SMALLEST_TEXT: f32 = 6.0;
 
 pub(super) struct Canvas<'a> {
     pub drawing: &'a mut GizmoAsset,
@@ -22,25 +22,25 @@ impl Canvas<'_> {
     fn inner_box(&self) -> Vec2 {
         let cell = self.frame.to_world.matrix2 * lattice::basis(self.frame.kind).inverse();
         let share = match self.frame.kind {
-            TilemapType::Square => Vec2::splat(0.4),
-            TilemapType::Hexagon(_) => Vec2::new(0.35, 0.29),
+            TilemapType::Square => Vec2::splat(0.39),
+            TilemapType::Hexagon(_) => Vec2::new(0.34, 0.27),
             TilemapType::Isometric(_) => Vec2::splat(0.23),
         };
         DVec2::new(cell.x_axis.length(), cell.y_axis.length()).as_vec2() * share
     }
 
-    /// The height of text that fits twice side by side in a tile, in the world.
+    /// The height of text that fits twice side by side in a tile with a clear gap, in the world.
     fn text_height(&self, digits: usize) -> f32 {
         let inner = self.inner_box();
-        (inner.x / digits.max(2) as f32).min(inner.y * 0.5)
+        (inner.x * 0.78 / digits.max(2) as f32).min(inner.y * 0.42)
     }
 
-    pub fn has_room_for_text(&self, screen: &Screen) -> bool {
-        self.text_height(2) * screen.pixels_per_unit >= SMALLEST_TEXT
+    pub fn has_room_for_text(&self, screen: &Screen, digits: usize) -> bool {
+        self.text_height(digits) * screen.pixels_per_unit >= SMALLEST_TEXT
     }
 
     pub fn has_room_for_arrows(&self, screen: &Screen) -> bool {
-        self.inner_box().min_element() * screen.pixels_per_unit >= 11.0
+        self.inner_box().min_element() * screen.pixels_per_unit >= 14.0
     }
 
     pub fn line(&mut self, from: DVec2, to: DVec2, color: Color) {
@@ -54,10 +54,10 @@ impl Canvas<'_> {
         self.drawing.linestrip_2d(corners.clone().chain(corners.take(1)), color);
     }
 
-    /// A ring that a wide line fills in.
+    /// Rings that a wide line fills in.
     pub fn dot(&mut self, position: DVec2, color: Color) {
-        let radius = self.inner_box().min_element() * 0.14;
-        for ring in [1.0, 0.4] {
+        let radius = self.inner_box().min_element() * 0.12;
+        for ring in [1.0, 0.6, 0.2] {
             self.drawing.circle_2d(self.frame.world(position), radius * ring, color).resolution(12);
         }
     }
@@ -65,7 +65,7 @@ impl Canvas<'_> {
     /// A short arrow in the middle of a tile, which points towards another.
     pub fn pointer(&mut self, point: IVec2, towards: IVec2, color: Color) {
         let centre = self.frame.world(point.as_dvec2());
-        let length = self.inner_box().min_element() * 0.45;
+        let length = self.inner_box().min_element() * 0.4;
         let half = (self.frame.world(towards.as_dvec2()) - centre).normalize_or_zero() * length;
         self.drawing.arrow_2d(centre - half, centre + half, color).with_tip_length(length * 0.7);
     }

@@ -71,7 +71,7 @@ impl Default for PathGizmos {
             closed_color: Color::srgba(0.55, 0.82, 1.0, 0.7),
             current_color: Color::srgb(1.0, 0.9, 0.2),
             detail_color: Color::srgba(1.0, 1.0, 1.0, 0.9),
-            jump_color: Color::srgba(1.0, 0.8, 0.35, 0.5),
+            jump_color: Color::srgba(1.0, 0.8, 0.35, 0.3),
             route_color: Color::srgb(1.0, 0.15, 0.15),
             heat_colors: [Color::srgb(0.25, 0.45, 1.0), Color::srgb(1.0, 0.85, 0.1)],
             blocked_color: Color::srgba(1.0, 0.3, 0.3, 0.8),

@@ -46,16 +46,20 @@ pub(super) fn draw_details(
     layers: &PathGizmos,
 ) {
     let arrows = layers.parents && canvas.has_room_for_arrows(screen);
-    let values = layers.values && canvas.has_room_for_text(screen);
+    let values = layers.values && canvas.has_room_for_text(screen, 1);
     let Some(in_view) = screen.tiles(canvas.frame).filter(|_| arrows || values) else { return };
-    for node in nodes.iter().filter(|node| node.site.map == map && in_view.contains(node.site.point)) {
+    let nodes = nodes.iter().filter(|node| node.site.map == map && in_view.contains(node.site.point));
+    // The longest number sets the size of all.
+    let largest = nodes.clone().map(|node| node.cost.max(node.estimate)).max();
+    let digits = largest.and_then(u32::checked_ilog10).unwrap_or(0) as usize + 1;
+    let values = values && canvas.has_room_for_text(screen, digits);
+    for node in nodes {
         let point = node.site.point;
         if let Some(parent) = node.parent.filter(|parent| arrows && parent.map == map) {
             canvas.pointer(point, parent.point, layers.detail_color);
         }
         if values {
             let (g, h) = (u64::from(node.cost), u64::from(node.estimate));
-            let digits = g.max(h).max(1).ilog10() as usize + 1;
             for (corner, value) in [(Vec2::Y, g + h), (Vec2::NEG_ONE, g), (Vec2::new(1.0, -1.0), h)] {
                 canvas.number(point, corner, value, digits, layers.detail_color);
             }
