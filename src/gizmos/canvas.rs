@@ -23,7 +23,7 @@ impl Canvas<'_> {
         let cell = self.frame.to_world.matrix2 * lattice::basis(self.frame.kind).inverse();
         let share = match self.frame.kind {
             TilemapType::Square => Vec2::splat(0.39),
-            TilemapType::Hexagon(_) => Vec2::new(0.34, 0.27),
+            TilemapType::Hexagon(_) => Vec2::new(0.33, 0.25),
             TilemapType::Isometric(_) => Vec2::splat(0.23),
         };
         DVec2::new(cell.x_axis.length(), cell.y_axis.length()).as_vec2() * share
