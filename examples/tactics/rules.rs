@@ -1,0 +1,63 @@
+//! Where a unit may move. The other units count only as rules of the query, so the map never changes.
+
+use bevy::{ecs::system::SystemParam, prelude::*};
+use bevy_ecs_tilemap::{helpers::hex_grid::neighbors::HexNeighbors, prelude::*};
+use bevy_tilepath::prelude::*;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Side {
+    Player,
+    Enemy,
+}
+
+#[derive(Component)]
+pub struct Unit {
+    pub side: Side,
+    pub tile: TilePos,
+    /// What it may spend in a turn. A step on open ground costs 10.
+    pub budget: u64,
+    pub has_moved: bool,
+}
+
+#[derive(SystemParam)]
+pub struct Battle<'w, 's> {
+    pub pathfinder: Pathfinder<'w, 's>,
+    pub units: Query<'w, 's, (Entity, &'static Unit, &'static Profile)>,
+    size: Single<'w, 's, &'static TilemapSize>,
+}
+
+impl Battle<'_, '_> {
+    pub fn army(&self, side: Side) -> impl Iterator<Item = (Entity, &Unit)> {
+        self.units.iter().map(|(entity, unit, _)| (entity, unit)).filter(move |(_, unit)| unit.side == side)
+    }
+
+    /// The first unit of a side that has yet to move in this turn.
+    pub fn next_to_move(&self, side: Side) -> Option<Entity> {
+        self.army(side)
+            .filter(|(_, unit)| !unit.has_moved)
+            .map(|(entity, _)| entity)
+            .min_by_key(|unit| unit.index())
+    }
+
+    /// The tiles next to a side's units, each as often as it has such neighbours.
+    pub fn zone_of_control(&self, side: Side) -> Vec<TilePos> {
+        let around = |tile| HexNeighbors::get_neighboring_positions_row_odd(tile, &self.size);
+        self.army(side).flat_map(|(_, unit)| around(&unit.tile).iter().copied().collect::<Vec<_>>()).collect()
+    }
+
+    pub fn range(&self, mover: Entity) -> Option<MoveRange> {
+        let (_, unit, profile) = self.units.get(mover).ok()?;
+        let others = |side| self.army(side).filter(|&(other, _)| other != mover).map(|(_, unit)| unit.tile);
+        let rules = QueryRules::default()
+            .no_stopping(others(unit.side))
+            .block(others(unit.side.foe()))
+            .end_move(self.zone_of_control(unit.side.foe()));
+        self.pathfinder.at(unit.tile).with_profile(profile).range(unit.budget, &rules).ok()
+    }
+}
+
+impl Side {
+    pub fn foe(self) -> Self {
+        if self == Self::Player { Self::Enemy } else { Self::Player }
+    }
+}
