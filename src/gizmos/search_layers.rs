@@ -96,7 +96,7 @@ impl Highlights {
             let position = (step.map == map.entity)
                 .then(|| map.site(step.cell).point.as_dvec2() + step.offset.as_dvec2());
             if let Some((from, to)) = previous.zip(position).filter(|_| step.link.is_none()) {
-                canvas.line(from, to, layers.route_color.with_alpha(0.35));
+                canvas.line(from, to, layers.route_color.with_alpha(0.55));
             }
             position.into_iter().for_each(|position| canvas.dot(position, layers.route_color));
             previous = position;
