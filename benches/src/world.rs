@@ -2,7 +2,11 @@
 
 use std::time::Duration;
 
-use bevy::{ecs::system::SystemState, prelude::*, time::TimeUpdateStrategy};
+use bevy::{
+    ecs::{schedule::SingleThreadedExecutor, system::SystemState},
+    prelude::*,
+    time::TimeUpdateStrategy,
+};
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilepath::prelude::*;
 
@@ -40,6 +44,10 @@ impl Game {
             .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 60))
             .update();
         let world = app.world_mut();
+        // Handing a few tiny systems between threads would take longer than running them.
+        for (_, schedule) in world.resource_mut::<Schedules>().iter_mut() {
+            schedule.set_executor(SingleThreadedExecutor::new());
+        }
         let pathfinder = SystemState::new(world);
         let size = TilemapSize::new(map.width, map.height);
         let kind = if map.rules.topology == Topology::Hex {

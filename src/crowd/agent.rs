@@ -178,8 +178,16 @@ impl Agent {
         !self.trail.is_empty() || self.link_ahead().is_some()
     }
 
+    /// Whether it will stand where it is until something changes.
+    pub fn is_staying(&self) -> bool {
+        self.step.is_none() && (!self.wants_to_move() || !self.can_step())
+    }
+
     pub fn is_parked(&self) -> bool {
-        self.step.is_none() && self.trail.is_empty() && self.home.is_some_and(|home| home.site == self.at)
+        self.presence == Presence::Solid
+            && self.step.is_none()
+            && self.trail.is_empty()
+            && self.home.is_some_and(|home| home.site == self.at)
     }
 
     /// The seconds that a straight step takes. A mover that keeps its own time is taken to be slow.

@@ -17,6 +17,7 @@ const WAITING: i64 = 10;
 const OCCUPIED: i64 = 2;
 const IN_THE_WAY: i64 = 25;
 const SOMEONES_HOME: i64 = 30;
+const TRAP: i64 = 1000;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Choice {
@@ -70,10 +71,11 @@ impl Traffic<'_> {
         })
     }
 
-    /// The step that the agent would take if it were alone.
-    pub(super) fn next_choice(&self, id: AgentId) -> Option<Choice> {
+    /// The step that the agent would take if it were alone. One that is pushed takes no link, since it
+    /// would still be standing there when its pusher came.
+    pub(super) fn next_choice(&self, id: AgentId, is_pushed: bool) -> Option<Choice> {
         let agent = &self.agents[id];
-        match agent.link_ahead() {
+        match agent.link_ahead().filter(|_| !is_pushed) {
             Some((link, to)) => Some(Choice { to, link: Some(link), length: 0.5, sides: None }),
             None => self.choice_of(id, agent.trail.next()?),
         }
@@ -89,17 +91,13 @@ impl Traffic<'_> {
     ) -> SmallVec<[Choice; 9]> {
         let agent = &self.agents[id];
         let Some(grid) = self.board(id).map(|board| &board.grid) else { return default() };
-        let next = self.next_choice(id);
+        let next = self.next_choice(id, pusher.is_some());
         let cost_of = |point| i64::from(grid.cost_at(point).max(agent.least_cost(point).unwrap_or(0)));
         let usual_cost = cost_of(agent.trail.next().unwrap_or(agent.at.point)).max(1);
         let straight = i64::from(grid.rules.straight);
 
         let mut ranked = SmallVec::<[(i64, u32, Choice); 9]>::new();
-        // A pushed unit does not take a link, since its pusher could not follow it.
-        ranked.extend(
-            next.filter(|next| next.link.is_none() || pusher.is_none())
-                .map(|next| (if partner.is_some() { i64::MAX } else { 0 }, 0, next)),
-        );
+        ranked.extend(next.map(|next| (if partner.is_some() { i64::MAX } else { 0 }, 0, next)));
         for dir in grid.rules.topology.dirs() {
             let point = agent.at.point + dir.offset();
             let Some(choice) =
@@ -120,6 +118,9 @@ impl Traffic<'_> {
             let mut others = pusher.into_iter().chain(partner);
             if others.any(|other| self.agents[other].trail.points().take(3).any(|tile| tile == point)) {
                 score += IN_THE_WAY;
+            }
+            if pusher.is_some_and(|pusher| self.is_pushed_in_vain(grid, pusher, id, agent.at.point, point)) {
+                score += TRAP;
             }
             if pusher.or(partner).is_some() || score <= WAITING {
                 // Ties are broken differently each time, so that no cycle of moves can last.

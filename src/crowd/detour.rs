@@ -9,7 +9,7 @@ use super::{
     occupancy::Occupancy,
 };
 use crate::{
-    grid::{Dir, Grid, Site},
+    grid::{Corners, Dir, Grid, Site},
     search::Work,
 };
 
@@ -40,19 +40,27 @@ impl Tolls<'_> {
     /// In tenths of a step, for entering a place along `dir`. `None` if it cannot be entered.
     fn at(self, point: IVec2, dir: Dir) -> Option<u32> {
         let agent = &self.agents[self.id];
-        if !agent.is_big() {
-            return self.on_tile(point, dir);
-        }
         let sides = dir
             .sides()
             .map(|side| point - side.offset())
             .into_iter()
             .filter(|_| agent.body.topology.crosses_corner(dir));
+        if !agent.is_big() {
+            let is_squeeze =
+                agent.body.topology.crosses_corner(dir) && sides.clone().all(|side| self.bars_diagonal(side));
+            return self.on_tile(point, dir).filter(|_| !is_squeeze);
+        }
         let mut tiles = [point]
             .into_iter()
             .chain(sides)
             .flat_map(|place| agent.body.offsets().map(move |offset| place + offset));
         tiles.try_fold(0, |most, tile| Some(most.max(self.on_tile(tile, dir)?)))
+    }
+
+    fn bars_diagonal(self, side: IVec2) -> bool {
+        let holder = || self.occupancy.at(self.agents[self.id].at.at(side)).holder.other_than(self.id);
+        self.grid.rules.corners == Corners::Graze && self.grid.cost_at(side) == 0
+            || holder().is_some_and(|other| self.agents[other].is_staying())
     }
 
     #[inline]
@@ -76,7 +84,7 @@ impl Tolls<'_> {
         let Some(other) = claims.holder.other_than(self.id).map(|other| &self.agents[other]) else {
             return Some(toll);
         };
-        let is_staying = other.step.is_none() && (!other.wants_to_move() || !other.can_step());
+        let is_staying = other.is_staying();
         if is_staying && (agent.is_big() || !other.can_be_pushed()) {
             return None;
         }

@@ -196,7 +196,7 @@ impl Traffic<'_> {
     /// Walks a ghost towards its home, through whoever is in the way, until it has a tile to itself.
     pub(super) fn step_ghost(&mut self, id: AgentId) {
         let agent = &self.agents[id];
-        let choice = self.next_choice(id).filter(|_| agent.can_step());
+        let choice = self.next_choice(id, false).filter(|_| agent.can_step());
         if choice.is_some() && !agent.trail.is_empty() {
             return choice
                 .into_iter()

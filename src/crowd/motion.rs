@@ -57,7 +57,6 @@ impl Traffic<'_> {
             agent.has_moved |= step.progress != old;
             if step.progress == if step.is_backing { 0.0 } else { 1.0 } && agent.is_paced() {
                 let used = (step.progress - old).abs() * step.length / agent.speed.unwrap_or(1.0);
-                // One that its leader held back has no more time left than the leader.
                 agent.seconds_left = (agent.seconds_left - used).max(0.0);
                 finished.push(id);
             } else {
@@ -123,6 +122,11 @@ impl Traffic<'_> {
         if let Some(step) = self.follower_of(id).and_then(|follower| self.agents[follower].step.as_mut()) {
             step.leader = None;
         }
+        self.take_back_step(id)
+    }
+
+    /// Gives up a step. Whoever is pushing the agent still follows the one that it takes instead.
+    pub(super) fn take_back_step(&mut self, id: AgentId) -> Option<Move> {
         let step = self.agents[id].step.take()?;
         self.mark_step(id, &step, false);
         Some(step)

@@ -85,9 +85,8 @@ impl Traffic<'_> {
             })
         };
         // Mostly the next tile is free, and the others need not be weighed.
-        let obvious = self
-            .next_choice(id)
-            .filter(|choice| partner.is_none() && self.occupancy.at(choice.to).is_free_for(id));
+        let next = self.next_choice(id, push.is_some());
+        let obvious = next.filter(|choice| partner.is_none() && self.occupancy.at(choice.to).is_free_for(id));
         if take_any(self, obvious.as_slice()) {
             return true;
         }
@@ -176,24 +175,20 @@ impl Traffic<'_> {
         if has_had_turn || !other.can_be_pushed() || push.depth > MOST_PUSHED {
             return Attempt::Barred(Some(holder));
         }
-        if other.is_parked() {
-            self.agents[holder].since = self.now;
-            self.agents[holder].note_progress(self.now);
-        }
         self.set_off(id, step);
         if self.decide(holder, Some(push)) {
             return Attempt::Taken;
         }
-        self.release_step(id);
+        self.take_back_step(id);
         Attempt::Barred(Some(holder))
     }
 
     fn set_off(&mut self, id: AgentId, step: Move) {
-        self.begin_step(id, step);
-        // One that joins a line goes no further on this tick than its leader, and so keeps in step.
-        if let Some(leader) = step.leader.filter(|&leader| self.agents[leader].step.is_none()) {
-            let seconds = self.agents[id].seconds_left;
-            self.agents[leader].seconds_left = self.agents[leader].seconds_left.min(seconds);
+        let agent = &mut self.agents[id];
+        if agent.is_parked() {
+            agent.since = self.now;
+            agent.note_progress(self.now);
         }
+        self.begin_step(id, step);
     }
 }

@@ -75,10 +75,7 @@ impl Traffic<'_> {
         let agent = &self.agents[id];
         let is_immovable = |other: AgentId| {
             let other = &self.agents[other];
-            other.unit.is_some()
-                && other.step.is_none()
-                && !other.wants_to_move()
-                && (agent.is_big() || !other.can_be_pushed())
+            other.unit.is_some() && other.is_staying() && (agent.is_big() || !other.can_be_pushed())
         };
         immovable.retain(|&other| is_immovable(other));
         let mut marks = Vec::new();

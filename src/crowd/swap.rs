@@ -64,7 +64,7 @@ impl Traffic<'_> {
 
     /// Whether `pusher`, on `behind`, would drive `pushed` from `ahead` along a corridor that has no
     /// room to step aside, and end up between it and where it wants to be.
-    fn is_pushed_in_vain(
+    pub(super) fn is_pushed_in_vain(
         &self,
         grid: &Grid,
         pusher: AgentId,

@@ -2,6 +2,8 @@
 
 mod bad_input;
 mod budget;
+mod crowds;
+mod flow;
 mod game;
 mod layers;
 mod links;

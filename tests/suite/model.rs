@@ -74,7 +74,7 @@ impl Model {
         matches!(self.kind, TilemapType::Hexagon(_))
     }
 
-    fn axes(&self) -> Mat2 {
+    pub fn axes(&self) -> Mat2 {
         let plain = match self.kind {
             TilemapType::Isometric(_) => TilemapType::Isometric(IsoCoordSystem::Diamond),
             TilemapType::Hexagon(HexCoordSystem::RowOdd | HexCoordSystem::RowEven) => {
