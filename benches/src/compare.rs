@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::{
     Result,
     engines::{Engine, GRID_PATHFINDING, NORTHSTAR, OURS, PATHFINDING, set_up},
-    map::{Map, Query, read_scenario},
+    map::{Map, Trip, read_scenario},
     timing::{mean, percentile, timed},
 };
 
@@ -23,13 +23,13 @@ pub struct Timings {
 }
 
 /// Evenly spaced queries, since scenarios are sorted by length.
-pub fn sample(scenario: &Path, map: &Map) -> Result<Vec<Query>> {
+pub fn sample(scenario: &Path, map: &Map) -> Result<Vec<Trip>> {
     let all = read_scenario(scenario, map)?;
     let count = QUERIES.min(all.len());
     Ok((0..count).map(|number| all[number * all.len() / count].0).collect())
 }
 
-pub fn race(map: &Map, engines: &mut [&mut dyn Engine], queries: &[Query]) -> Vec<Timings> {
+pub fn race(map: &Map, engines: &mut [&mut dyn Engine], queries: &[Trip]) -> Vec<Timings> {
     let blank =
         Timings { microseconds: vec![f64::INFINITY; queries.len()], costs: vec![None; queries.len()] };
     let mut results = vec![blank; engines.len()];
@@ -47,7 +47,7 @@ pub fn race(map: &Map, engines: &mut [&mut dyn Engine], queries: &[Query]) -> Ve
 }
 
 /// Refills the caches that the last engine emptied, with other queries than those that are timed.
-fn warm_up(engine: &mut dyn Engine, queries: &[Query]) {
+fn warm_up(engine: &mut dyn Engine, queries: &[Trip]) {
     let mut spent = 0.0;
     for (first, second) in queries.iter().zip(queries.iter().cycle().skip(1)) {
         spent += timed(|| engine.route((first.1, second.0))).1;

@@ -11,7 +11,7 @@ use bevy_tilepath::prelude::*;
 
 use crate::{
     Result,
-    map::{Map, Query, Rules, Topology, read_scenario},
+    map::{Map, Rules, Topology, Trip, read_scenario},
     timing::{geometric_mean, mean},
     world::Game,
 };
@@ -30,9 +30,9 @@ const CASES: [(&str, usize, f64); 6] = [
     ("den520d", 1000, 1.34),
 ];
 
-pub fn spawn_units(game: &mut Game, queries: &[Query], extra: impl Bundle + Clone) -> Vec<Entity> {
+pub fn spawn_units(game: &mut Game, queries: &[Trip], extra: impl Bundle + Clone) -> Vec<Entity> {
     let (size, profile) = (game.profile.size(), game.profile.clone());
-    let spawn = |&(start, goal): &Query| {
+    let spawn = |&(start, goal): &Trip| {
         // A big unit's `Transform` is at its middle, which only a step of its own gives.
         let pathfinder = game.pathfinder();
         let standing = pathfinder
@@ -58,7 +58,7 @@ pub fn spawn_units(game: &mut Game, queries: &[Query], extra: impl Bundle + Clon
 /// the frame on which each unit last came to stand on its goal, if all did.
 fn walk(
     map: &Map,
-    queries: &[Query],
+    queries: &[Trip],
     mut moved: impl FnMut(usize, usize, Cell) -> Result<()>,
 ) -> Result<Option<Vec<usize>>> {
     let mut game = Game::ready(map);
@@ -97,7 +97,7 @@ fn walk(
     Ok(None)
 }
 
-fn first_queries(scenario: &FilePath, map: &Map, count: usize) -> Result<Vec<Query>> {
+fn first_queries(scenario: &FilePath, map: &Map, count: usize) -> Result<Vec<Trip>> {
     let all = read_scenario(scenario, map)?;
     let first = all.get(..count).ok_or(format!("{} has only {} units", scenario.display(), all.len()))?;
     Ok(first.iter().map(|&(query, _)| query).collect())

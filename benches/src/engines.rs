@@ -6,18 +6,19 @@ use bevy_northstar::prelude::{
     CardinalNeighborhood, Grid, GridSettingsBuilder, Nav, Neighborhood, OrdinalNeighborhood, PathfindArgs,
     filter,
 };
+use bevy_tilepath::Profile;
 use grid_pathfinding::PathingGrid;
 use grid_util::{grid::ValueGrid, point::Point};
 
 use crate::{
-    map::{Corners, Map, Query, Topology},
+    map::{Corners, Map, Topology, Trip},
     timing::timed,
     world::Game,
 };
 
 pub trait Engine {
     /// Every tile of the route, from the start to the goal.
-    fn route(&mut self, query: Query) -> Option<Vec<TilePos>>;
+    fn route(&mut self, query: Trip) -> Option<Vec<TilePos>>;
 }
 
 pub const OURS: &str = "bevy_tilepath";
@@ -49,8 +50,8 @@ pub fn set_up(name: &str, map: &Map) -> Option<(Box<dyn Engine>, f64)> {
 }
 
 impl Engine for Game {
-    fn route(&mut self, (start, goal): Query) -> Option<Vec<TilePos>> {
-        let profile = (self.profile.size() != 1).then(|| self.profile.clone());
+    fn route(&mut self, (start, goal): Trip) -> Option<Vec<TilePos>> {
+        let profile = (self.profile != Profile::default()).then(|| self.profile.clone());
         Some(
             self.pathfinder().at(start).with_profile(profile.as_ref()).route_to(goal).ok()?.tiles().collect(),
         )
@@ -109,7 +110,7 @@ impl Flat {
 }
 
 impl Engine for Flat {
-    fn route(&mut self, (start, goal): Query) -> Option<Vec<TilePos>> {
+    fn route(&mut self, (start, goal): Trip) -> Option<Vec<TilePos>> {
         let (start, goal) = (self.node(start), self.node(goal));
         let (target, (straight, diagonal)) = (self.map.tile(goal), self.map.rules.costs);
         let heuristic = |&node: &u32| {
@@ -169,7 +170,7 @@ pub fn northstar<N: Neighborhood + Default>(map: &Map) -> Grid<N> {
 }
 
 impl<N: Neighborhood + Default> Engine for Grid<N> {
-    fn route(&mut self, (start, goal): Query) -> Option<Vec<TilePos>> {
+    fn route(&mut self, (start, goal): Trip) -> Option<Vec<TilePos>> {
         let path = self.pathfind(&mut PathfindArgs::new(voxel(start), voxel(goal)).refined())?;
         Some([start].into_iter().chain(path.path().iter().map(|tile| TilePos::new(tile.x, tile.y))).collect())
     }
@@ -185,7 +186,7 @@ fn jump_grid(map: &Map) -> PathingGrid {
 }
 
 impl Engine for PathingGrid {
-    fn route(&mut self, (start, goal): Query) -> Option<Vec<TilePos>> {
+    fn route(&mut self, (start, goal): Trip) -> Option<Vec<TilePos>> {
         let point = |tile: TilePos| Point::new(tile.x as i32, tile.y as i32);
         let path = self.get_path_single_goal(point(start), point(goal), false)?;
         Some(path.into_iter().map(|point| TilePos::new(point.x as u32, point.y as u32)).collect())

@@ -3,7 +3,9 @@
 mod compare;
 mod crowd;
 mod engines;
+mod generate;
 mod map;
+mod report;
 mod solve;
 mod timing;
 mod world;
@@ -25,6 +27,9 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    Tune {
+        only: String,
+        rounds: usize,
     /// Answers `path`, `nearest`, `range`, `set` and `wait` lines from standard input.
     Solve {
         map: PathBuf,
@@ -47,9 +52,15 @@ enum Command {
         rules: Rules,
     },
     /// Scores the crowds on the multi-agent benchmark maps in a folder.
-    Crowds { folder: PathBuf },
+    Crowds {
+        folder: PathBuf,
+    },
+    /// Measures every speed target, and prints a Markdown table.
+    Report(report::Options),
     /// Checks every query of every scenario in a folder against its published length.
-    Verify { folder: PathBuf },
+    Verify {
+        folder: PathBuf,
+    },
 }
 
 fn main() -> ExitCode {
@@ -62,6 +73,7 @@ fn main() -> ExitCode {
             Map::read(&map, rules).and_then(|map| crowd::print(&map, &scenario, units))
         }
         Command::Crowds { folder } => crowd::score(&folder),
+        Command::Report(options) => report::print(&options),
         Command::Verify { folder } => solve::verify(&folder),
     };
     result

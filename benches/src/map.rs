@@ -49,7 +49,8 @@ impl Default for Rules {
     }
 }
 
-pub type Query = (TilePos, TilePos);
+/// A start and a goal.
+pub type Trip = (TilePos, TilePos);
 
 #[derive(Clone)]
 pub struct Map {
@@ -72,7 +73,7 @@ fn in_file<T>(path: &Path, result: std::result::Result<T, impl std::fmt::Display
     result.map_err(|error| format!("{}: {error}", path.display()).into())
 }
 
-pub fn read_scenario(path: &Path, map: &Map) -> Result<Vec<(Query, f64)>> {
+pub fn read_scenario(path: &Path, map: &Map) -> Result<Vec<(Trip, f64)>> {
     let tile = |(x, y): (usize, usize)| {
         let is_inside = x < map.width as usize && y < map.height as usize;
         in_file(

@@ -23,3 +23,8 @@ pub fn percentile(values: &[f64], percent: usize) -> f64 {
 pub fn geometric_mean(values: &[f64]) -> f64 {
     mean(&values.iter().map(|value| value.ln()).collect::<Vec<_>>()).exp()
 }
+
+/// The microseconds of the quickest of several runs.
+pub fn best_of<T>(runs: usize, mut task: impl FnMut() -> T) -> f64 {
+    (0..runs).map(|_| timed(&mut task).1).fold(f64::INFINITY, f64::min)
+}

@@ -5,7 +5,7 @@ use std::time::Duration;
 use bevy::{
     ecs::{schedule::SingleThreadedExecutor, system::SystemState},
     prelude::*,
-    time::TimeUpdateStrategy,
+    time::{TimePlugin, TimeUpdateStrategy},
 };
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilepath::prelude::*;
@@ -15,6 +15,7 @@ use crate::map::{self, Map, Topology};
 pub struct Game {
     pub app: App,
     pub profile: Profile,
+    pub tilemap: Entity,
     storage: TileStorage,
     pathfinder: SystemState<Pathfinder<'static, 'static>>,
 }
@@ -37,18 +38,32 @@ pub fn nav_map(map: &Map) -> NavMap {
 }
 
 impl Game {
-    /// The tiles are spawned, and the plugin has not yet seen them.
-    pub fn spawn(map: &Map) -> Self {
+    /// A game with no map yet. It runs on one thread, unless something has started Bevy's pool.
+    pub fn with_plugins(add: impl FnOnce(&mut App)) -> Self {
         let mut app = App::new();
-        app.add_plugins((MinimalPlugins, TilePathPlugin::default()))
-            .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 60))
-            .update();
-        let world = app.world_mut();
-        // Handing a few tiny systems between threads would take longer than running them.
-        for (_, schedule) in world.resource_mut::<Schedules>().iter_mut() {
+        app.add_plugins((TimePlugin, TilePathPlugin::default()))
+            .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 60));
+        add(&mut app);
+        // The default executor would start the pool.
+        for (_, schedule) in app.world_mut().resource_mut::<Schedules>().iter_mut() {
             schedule.set_executor(SingleThreadedExecutor::new());
         }
-        let pathfinder = SystemState::new(world);
+        app.update();
+        let (pathfinder, storage) = (SystemState::new(app.world_mut()), TileStorage::default());
+        Self { app, profile: default(), tilemap: Entity::PLACEHOLDER, storage, pathfinder }
+    }
+
+    pub fn empty() -> Self {
+        Self::with_plugins(|_| {})
+    }
+
+    /// The tiles are spawned, and the plugin has not yet seen them.
+    pub fn spawn(map: &Map) -> Self {
+        Self::empty().with_map(map)
+    }
+
+    pub fn with_map(mut self, map: &Map) -> Self {
+        let world = self.app.world_mut();
         let size = TilemapSize::new(map.width, map.height);
         let kind = if map.rules.topology == Topology::Hex {
             TilemapType::Hexagon(HexCoordSystem::Row)
@@ -68,7 +83,7 @@ impl Game {
             };
             storage.set(&position, tile.id());
         }
-        Self { app, profile: Profile::default().with_size(map.rules.size), storage, pathfinder }
+        Self { profile: Profile::default().with_size(map.rules.size), tilemap, storage, ..self }
     }
 
     /// A game whose indices are built.
@@ -76,6 +91,17 @@ impl Game {
         let mut game = Self::spawn(map);
         game.build_indices();
         game
+    }
+
+    /// A game that has read its map, and has had no time for anything else.
+    pub fn without_indices(map: &Map) -> Self {
+        let mut game = Self::spawn(map);
+        game.app.insert_resource(PathBudget(0)).update();
+        game
+    }
+
+    pub fn tile(&mut self, tile: TilePos) -> Option<EntityWorldMut<'_>> {
+        Some(self.app.world_mut().entity_mut(self.storage.checked_get(&tile)?))
     }
 
     pub fn build_indices(&mut self) {
@@ -93,8 +119,7 @@ impl Game {
 
     /// Tells whether the tile is on the map.
     pub fn set(&mut self, tile: TilePos, cost: u8) -> bool {
-        let Some(entity) = self.storage.checked_get(&tile) else { return false };
-        let mut tile = self.app.world_mut().entity_mut(entity);
+        let Some(mut tile) = self.tile(tile) else { return false };
         match cost {
             0 => tile.insert(Blocked),
             1 => tile.remove::<(Blocked, TileCost)>(),

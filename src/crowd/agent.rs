@@ -91,36 +91,40 @@ pub(super) struct Patience {
     pub obstacles: Vec<AgentId>,
 }
 
+/// What every tick reads comes first, and stays together in memory.
+#[repr(C)]
 pub(super) struct Agent {
-    /// `None` once the unit is gone.
-    pub unit: Option<Entity>,
-    pub presence: Presence,
+    pub step: Option<Move>,
     /// The place that it stands on, or is leaving.
     pub at: Site,
-    pub body: Body,
-    pub view: usize,
     pub speed: Option<f32>,
+    pub seconds_left: f32,
+    pub body: Body,
+    pub presence: Presence,
+    pub has_moved: bool,
+    /// More has happened than progress in a step, and its unit is yet to be told.
+    pub has_news: bool,
     pub is_fixed: bool,
     /// Something has been seen to move it. One that nothing moves must not be told to step aside.
     pub has_mover: bool,
-    pub step: Option<Move>,
-    pub trail: Trail,
-    /// The age of its order.
-    pub order: Option<u64>,
-    pub journey: Option<Journey>,
-    pub home: Option<Home>,
-    /// When it was ordered, or pushed from home. The earliest goes first.
-    pub since: f64,
+    /// Its path cannot be reached from where it is.
+    pub is_lost: bool,
+    pub decided_in: u32,
     /// It stays put until this time, or until the agent that it waits for has finished a step.
     pub sleep: (f64, Option<AgentId>),
     /// When it last finished a step.
     pub last_step: f64,
-    pub decided_in: u32,
+    pub trail: Trail,
+    pub home: Option<Home>,
+    /// When it was ordered, or pushed from home. The earliest goes first.
+    pub since: f64,
+    pub view: usize,
+    /// `None` once the unit is gone.
+    pub unit: Option<Entity>,
+    /// The age of its order.
+    pub order: Option<u64>,
+    pub journey: Option<Journey>,
     pub patience: Patience,
-    /// Its path cannot be reached from where it is.
-    pub is_lost: bool,
-    pub seconds_left: f32,
-    pub has_moved: bool,
     pub entered: SmallVec<[Site; 1]>,
 }
 
@@ -148,6 +152,7 @@ impl Agent {
             is_lost: false,
             seconds_left: 0.0,
             has_moved: false,
+            has_news: false,
             entered: default(),
         }
     }
@@ -196,6 +201,7 @@ impl Agent {
     }
 
     /// Where the middle of its body is on the lattice of `self.at`.
+    #[inline]
     pub fn position(&self) -> DVec2 {
         let centre = self.at.point.as_dvec2() + self.body.centre().as_dvec2();
         let Some(step) = self.step.filter(|step| step.link.is_none()) else { return centre };

@@ -75,7 +75,7 @@ impl Traffic<'_> {
     /// would still be standing there when its pusher came.
     pub(super) fn next_choice(&self, id: AgentId, is_pushed: bool) -> Option<Choice> {
         let agent = &self.agents[id];
-        match agent.link_ahead().filter(|_| !is_pushed) {
+        match agent.link_ahead().filter(|&(_, to)| !is_pushed && self.is_link_open(id, to)) {
             Some((link, to)) => Some(Choice { to, link: Some(link), length: 0.5, sides: None }),
             None => self.choice_of(id, agent.trail.next()?),
         }
@@ -105,12 +105,32 @@ impl Traffic<'_> {
             else {
                 continue;
             };
+            let claims = self.occupancy.at(choice.to);
+            let is_backward = agent.trail.next().is_some_and(|next| {
+                grid.rules.topology.dot((next - agent.at.point).as_dvec2(), dir.offset().as_dvec2()) < 0.0
+            });
+            if claims.claimer.get().is_some()
+                || claims.shadows > 0
+                || pusher.or(partner).is_none()
+                    && (is_backward
+                        || claims.holder.get().is_some_and(|holder| self.agents[holder].is_parked()))
+            {
+                continue;
+            }
             let step = i64::from(grid.step(dir));
-            let excess = step + self.rejoin(id, grid, agent.at.point, point).map_or(step, |way| way.excess);
+            let excess = step
+                + self
+                    .rejoin(
+                        id,
+                        grid,
+                        agent.at.point,
+                        point,
+                        if pusher.or(partner).is_some() { step } else { straight - step },
+                    )
+                    .map_or(step, |way| way.excess);
             let mut score = 10 * (excess.max(0) * usual_cost + (cost_of(point) - usual_cost).max(0) * step)
                 / (straight * usual_cost)
                 + 1;
-            let claims = self.occupancy.at(choice.to);
             score += claims
                 .holder
                 .get()
@@ -133,8 +153,16 @@ impl Traffic<'_> {
         ranked.into_iter().map(|(.., choice)| choice).collect()
     }
 
-    /// The best direct way from `beside` onto the trail that begins next to `start`.
-    pub(super) fn rejoin(&self, id: AgentId, grid: &Grid, start: IVec2, beside: IVec2) -> Option<Rejoining> {
+    /// The best direct way from `beside` onto the trail that begins next to `start`, if it costs at most
+    /// `most_excess` more than the part of the trail that it stands in for.
+    pub(super) fn rejoin(
+        &self,
+        id: AgentId,
+        grid: &Grid,
+        start: IVec2,
+        beside: IVec2,
+        most_excess: i64,
+    ) -> Option<Rejoining> {
         let agent = &self.agents[id];
         let distance = |from: IVec2, to: IVec2| grid.rules.distance_to(from, Area::point(to)) as i64;
         let mut targets = SmallVec::<[(i64, usize, IVec2); REJOIN_WITHIN]>::new();
@@ -150,22 +178,24 @@ impl Traffic<'_> {
             agent.least_cost(point).is_some()
                 && self.occupancy.at(agent.at.at(point)).resident.other_than(id).is_none()
         };
-        targets.into_iter().rev().take(2).find_map(|(excess, replaces, target)| {
-            let (mut way, mut point) = (SmallVec::new(), beside);
-            while point != target {
-                let moves = grid.moves(grid.index_of(point)?).into_iter();
-                let heads_there = |&dir: &Dir| {
-                    distance(point + dir.offset(), target) + i64::from(grid.step(dir))
-                        == distance(point, target)
-                };
-                let mut onward = moves.filter(heads_there).map(|dir| point + dir.offset());
-                point = onward.find(|&next| {
-                    next == target
-                        || next != start && grid.cost_at(next) <= grid.cost_at(target) && is_usable(next)
-                })?;
-                way.push(point);
-            }
-            Some(Rejoining { way, replaces, excess })
-        })
+        targets.into_iter().rev().take(2).filter(|target| target.0 <= most_excess).find_map(
+            |(excess, replaces, target)| {
+                let (mut way, mut point) = (SmallVec::new(), beside);
+                while point != target {
+                    let moves = grid.moves(grid.index_of(point)?).into_iter();
+                    let heads_there = |&dir: &Dir| {
+                        distance(point + dir.offset(), target) + i64::from(grid.step(dir))
+                            == distance(point, target)
+                    };
+                    let mut onward = moves.filter(heads_there).map(|dir| point + dir.offset());
+                    point = onward.find(|&next| {
+                        next == target
+                            || next != start && grid.cost_at(next) <= grid.cost_at(target) && is_usable(next)
+                    })?;
+                    way.push(point);
+                }
+                Some(Rejoining { way, replaces, excess })
+            },
+        )
     }
 }

@@ -19,6 +19,13 @@ const LOOK_AHEAD: usize = 20;
 const DETOUR_WORK: Work = 60_000;
 const NECESSARY_WORK: Work = 2_000_000;
 
+/// It looks that far after every so many steps.
+const LOOK_EVERY: u8 = 3;
+/// A unit with so many moving or waiting neighbours does not search.
+const HEMMED_IN: usize = 5;
+/// Searches weigh their estimates by so many tenths. A way round others need not be the very best.
+const HASTE: u64 = 11;
+
 // What a unit would walk, in tenths of a step, rather than meet each of these.
 const PARKED: u32 = 120;
 const PARKED_COMPANION: u32 = 5;
@@ -116,7 +123,7 @@ impl Traffic<'_> {
                 None => agent.is_lost = agent.journey.is_some(),
             }
         } else if !agent.trail.advance_to(here.point) && (agent.journey.is_some() || agent.home.is_some()) {
-            let rejoining = grid.and_then(|grid| self.rejoin(id, grid, from.point, here.point));
+            let rejoining = grid.and_then(|grid| self.rejoin(id, grid, from.point, here.point, i64::MAX));
             let trail = &mut self.agents[id].trail;
             match rejoining {
                 Some(rejoining) => trail.replace_start(rejoining.replaces, &rejoining.way),
@@ -127,6 +134,7 @@ impl Traffic<'_> {
             }
         }
         let agent = &mut self.agents[id];
+        agent.trail.steps_until_look = agent.trail.steps_until_look.saturating_sub(1);
         let is_closer_to_home = agent.home.is_some() && agent.trail.len() < agent.patience.shortest_trail;
         if agent.trail.reached > reached || is_closer_to_home {
             agent.patience.shortest_trail = agent.trail.len();
@@ -154,7 +162,28 @@ impl Traffic<'_> {
                     .is_some_and(|dir| tolls.at(to, dir).is_none_or(|toll| toll >= ONCOMING_IN_CORRIDOR))
             })
         };
-        if self.work <= 0 || !(is_broken || agent.trail.is_makeshift || is_impatient || is_obstructed()) {
+        // In the thick of a jam there is no way round to be found.
+        let is_hemmed_in = || {
+            let moves = grid.index_of(agent.at.point).map(|index| grid.moves(index)).unwrap_or_default();
+            let is_taken = |dir: &Dir| {
+                self.occupancy
+                    .at(agent.at.at(agent.at.point + dir.offset()))
+                    .holder
+                    .get()
+                    .is_some_and(|other| !self.agents[other].is_staying())
+            };
+            moves.into_iter().filter(is_taken).count() >= HEMMED_IN
+        };
+        let looks_ahead = agent.trail.steps_until_look == 0;
+        let is_worth_it = || {
+            self.work > 0
+                && (agent.trail.is_makeshift || is_impatient || looks_ahead && is_obstructed())
+                && !is_hemmed_in()
+        };
+        if !is_broken && !is_worth_it() {
+            if looks_ahead {
+                self.agents[id].trail.steps_until_look = LOOK_EVERY;
+            }
             return;
         }
         let is_home_bound = agent.home.is_some();
@@ -169,7 +198,7 @@ impl Traffic<'_> {
             .map_or(agent.trail.len() - 1, |(last, _)| last);
         let found = self.find_way(id, agent.trail.tiles[last].point, is_broken);
         let agent = &mut self.agents[id];
-        agent.trail.is_makeshift = false;
+        (agent.trail.is_makeshift, agent.trail.steps_until_look) = (false, LOOK_EVERY);
         match found {
             Some(way) => {
                 agent.trail.replace_start(last + 1, &way);
@@ -198,10 +227,10 @@ impl Traffic<'_> {
         let (ends, mut left) =
             ([agent.at.point, target], if agent.presence == Presence::Ghost { 0 } else { DETOUR_WORK });
         self.work -= left;
-        let mut way = self.scout.detour(board, ends, minding, &mut left);
+        let mut way = self.scout.detour(board, ends, HASTE, minding, &mut left);
         if way.is_none() && is_necessary {
             (self.work, left) = (self.work - NECESSARY_WORK, left + NECESSARY_WORK);
-            way = self.scout.detour(board, ends, ruled, &mut left);
+            way = self.scout.detour(board, ends, HASTE, ruled, &mut left);
         }
         self.work += left;
         way

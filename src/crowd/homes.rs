@@ -8,7 +8,8 @@ use bevy::{platform::collections::HashMap, prelude::*};
 
 use super::{
     Traffic,
-    agent::{AgentId, Home, Journey, Move, Presence},
+    agent::{Agent, AgentId, Home, Journey, Move, Presence},
+    trail::TrailTile,
 };
 use crate::{
     grid::{Body, Site},
@@ -65,7 +66,7 @@ impl Traffic<'_> {
 
     fn set_home(&mut self, id: AgentId, home: Home) {
         let agent = &mut self.agents[id];
-        (agent.home, agent.patience.shortest_trail) = (Some(home), agent.trail.len());
+        (agent.home, agent.patience.shortest_trail, agent.has_news) = (Some(home), agent.trail.len(), true);
         self.occupancy.change_under(agent.body, home.site, |claims| claims.resident.set(id, true));
     }
 
@@ -165,32 +166,47 @@ impl Traffic<'_> {
         place
     }
 
-    /// If a companion is at home on the agent's next tile, takes that home and hands over its own.
-    pub(super) fn trade_homes(&mut self, id: AgentId) {
+    /// Whether two agents were sent to one tile, and could trade homes.
+    pub(super) fn are_companions(&self, a: AgentId, b: AgentId) -> bool {
+        let [a, b] = [a, b].map(|id| &self.agents[id]);
+        let gathering =
+            |agent: &Agent| agent.home.and_then(|home| home.gathering).filter(|_| agent.can_be_pushed());
+        a.view == b.view && gathering(a).is_some() && gathering(a) == gathering(b)
+    }
+
+    /// Takes the home of a companion, if the agent stands on it or the companion bars its next step.
+    /// The companion gets the agent's home, and the rest of the way there.
+    pub(super) fn trade_homes(&mut self, id: AgentId, may_stay: bool) {
         let agent = &self.agents[id];
-        let Some((own, next)) =
-            agent.home.filter(|home| home.gathering.is_some() && !agent.is_big()).zip(agent.trail.next())
+        let resident = |point| {
+            self.occupancy
+                .at(agent.at.at(point))
+                .resident
+                .other_than(id)
+                .filter(|&other| self.are_companions(id, other))
+        };
+        let Some(next) =
+            agent.trail.next().filter(|_| agent.home.is_some_and(|home| home.gathering.is_some()))
         else {
             return;
         };
-        let is_companion = |&other: &AgentId| {
-            let other = &self.agents[other];
-            other.is_parked()
-                && other.can_be_pushed()
-                && other.view == agent.view
-                && other.home.is_some_and(|home| home.gathering == own.gathering)
-        };
-        let Some(other) = self.occupancy.at(agent.at.at(next)).holder.get().filter(is_companion) else {
+        let ahead = || resident(next).filter(|&other| self.agents[other].is_parked()).map(|other| (other, 1));
+        let Some((other, kept)) =
+            resident(agent.at.point).filter(|_| may_stay).map(|other| (other, 0)).or_else(ahead)
+        else {
             return;
         };
-        let onward = self.agents[id].trail.tiles.split_off(1);
-        self.agents[other].trail.tiles = onward;
-        self.agents[other].since = self.agents[id].since;
-        self.agents[other].note_progress(self.now);
-        let theirs = self.leave_home(other);
-        self.leave_home(id);
-        self.set_home(other, own);
-        theirs.into_iter().for_each(|home| self.set_home(id, home));
+        let onward = self.agents[id].trail.tiles.split_off(kept);
+        let (since, companion) = (self.agents[id].since, &mut self.agents[other]);
+        let step = companion.trail.reached;
+        companion.trail.tiles.extend(onward.into_iter().map(|tile| TrailTile { step, ..tile }));
+        companion.trail.cut_loops(companion.at.point);
+        (companion.since, companion.sleep) = (since, (0.0, None));
+        companion.note_progress(self.now);
+        if let Some((own, theirs)) = self.leave_home(id).zip(self.leave_home(other)) {
+            self.set_home(other, own);
+            self.set_home(id, theirs);
+        }
     }
 
     /// Walks a ghost towards its home, through whoever is in the way, until it has a tile to itself.

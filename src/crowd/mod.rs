@@ -18,7 +18,10 @@ mod swap;
 mod trail;
 mod write;
 
-use bevy::{ecs::entity::EntityHashSet, prelude::*};
+use bevy::{
+    ecs::{entity::EntityHashMap, entity_disabling::Disabled},
+    prelude::*,
+};
 
 pub use occupant::Occupant;
 
@@ -28,7 +31,7 @@ use self::{
 };
 use crate::{
     PathBudget,
-    map::{Maps, Placements},
+    map::{Maps, Placements, Status},
     request::{Orders, Views},
     search::{Board, Scout, Work},
 };
@@ -39,7 +42,12 @@ pub(crate) struct Crowd {
     agents: Vec<Agent>,
     /// The positions of agents whose units are gone.
     vacant: Vec<AgentId>,
-    units: EntityHashSet,
+    ids: EntityHashMap<AgentId>,
+    /// Units that have lost their `Occupant` since the last run.
+    departed: Vec<Entity>,
+    /// That of the views, whose positions the agents keep.
+    epoch: u64,
+    tick: u32,
     occupancy: Occupancy,
     gatherings: homes::Gatherings,
     /// Made when the first unit comes.
@@ -59,6 +67,8 @@ struct Traffic<'a> {
     views: &'a Views,
     now: f64,
     round: &'a mut u32,
+    /// The agents that have been granted a step in this round.
+    granted: Vec<AgentId>,
     /// What is left for searches.
     work: Work,
 }
@@ -72,17 +82,31 @@ impl<'a> Traffic<'a> {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<Crowd>().register_type::<Occupant>().add_observer(
-        |added: On<Add, Occupant>, mut crowd: ResMut<Crowd>| {
-            if crowd.units.insert(added.entity) {
-                let agent = Agent::new(added.entity);
-                match crowd.vacant.pop() {
-                    Some(id) => crowd.agents[id] = agent,
-                    None => crowd.agents.push(agent),
-                }
-            }
+    app.init_resource::<Crowd>().register_type::<Occupant>().add_observer(admit).add_observer(
+        |removed: On<Remove, Occupant>, mut crowd: ResMut<Crowd>| {
+            crowd.departed.push(removed.entity);
         },
     );
+}
+
+fn admit(
+    inserted: On<Insert, Occupant>,
+    mut occupants: Query<&mut Occupant, Allow<Disabled>>,
+    mut crowd: ResMut<Crowd>,
+) {
+    let unit = inserted.entity;
+    // It may be a clone of another unit's.
+    if let Ok(mut occupant) = occupants.get_mut(unit) {
+        occupant.report = default();
+    }
+    if !crowd.ids.contains_key(&unit) {
+        let id = crowd.vacant.pop().unwrap_or(crowd.agents.len());
+        match crowd.agents.get_mut(id) {
+            Some(agent) => *agent = Agent::new(unit),
+            None => crowd.agents.push(Agent::new(unit)),
+        }
+        crowd.ids.insert(unit, id);
+    }
 }
 
 pub(crate) fn direct_crowd(
@@ -96,9 +120,11 @@ pub(crate) fn direct_crowd(
     if crowd.agents.is_empty() {
         return;
     }
-    let Crowd { agents, vacant, units: known, occupancy, gatherings, scout, now, round } = &mut *crowd;
-    *now += time.delta_secs_f64();
-    let work = Work::from(budget.0.max(100)) * 500;
+    let Crowd { agents, vacant, ids, departed, epoch, tick, occupancy, gatherings, scout, now, round } =
+        &mut *crowd;
+    (*now, *tick) = (*now + time.delta_secs_f64(), tick.wrapping_add(1));
+    // Searches round other units may add a quarter to the budget.
+    let work = Work::from(budget.0.max(100)) * 250;
     let mut traffic = Traffic {
         agents,
         occupancy,
@@ -107,25 +133,36 @@ pub(crate) fn direct_crowd(
         views: &views,
         now: *now,
         round,
+        granted: Vec::new(),
         work,
     };
-    for id in 0..traffic.agents.len() {
-        let Some(unit) = traffic.agents[id].unit else { continue };
-        if let Ok(data) = units.get_mut(unit) {
-            traffic.read_unit(id, data, orders.get(unit), &maps, &placements);
-        } else {
-            traffic.withdraw(id);
-            traffic.agents[id] = Agent { unit: None, ..Agent::new(unit) };
-            known.remove(&unit);
-            vacant.push(id);
+    for id in departed.drain(..).filter(|&unit| !units.contains(unit)).filter_map(|unit| ids.remove(&unit)) {
+        traffic.withdraw(id);
+        traffic.agents[id].unit = None;
+        vacant.push(id);
+    }
+
+    let is_all_stale = std::mem::replace(epoch, views.epoch) != views.epoch
+        || maps.rearranged
+        || maps.list.iter().any(|map| map.status != Status::Ready);
+    let mut stale: Vec<AgentId> = units
+        .iter_mut()
+        .filter(|unit| is_all_stale || !unit.is_as_left())
+        .filter_map(|unit| ids.get(&unit.entity).copied())
+        .collect();
+    stale.sort_unstable();
+    for id in stale {
+        if let Some(unit) = traffic.agents[id].unit.and_then(|unit| units.get_mut(unit).ok()) {
+            let order = orders.get(unit.entity);
+            traffic.read_unit(id, unit, order, &maps, &placements);
         }
     }
     traffic.run(time.delta_secs());
-    for id in 0..traffic.agents.len() {
+    for id in traffic.write_positions(&mut units, &maps, *tick) {
         traffic.write_unit(id, &mut units, &mut orders, &maps, &mut commands);
     }
     traffic.gatherings.tidy(traffic.now);
-    if known.is_empty() {
+    if ids.is_empty() {
         *crowd = Crowd::default();
     }
 }

@@ -17,39 +17,58 @@ const MOST_ROUNDS: usize = 8;
 
 impl Traffic<'_> {
     pub(super) fn run(&mut self, seconds: f32) {
-        let mut moving = Vec::new();
-        for (id, agent) in self.agents.iter_mut().enumerate() {
+        let (mut moving, mut resting, mut links) = (Vec::new(), Vec::new(), Vec::new());
+        for (id, agent) in
+            self.agents.iter_mut().enumerate().filter(|(_, agent)| agent.presence != Presence::Absent)
+        {
             agent.seconds_left = seconds;
-            moving.extend(agent.step.map(|_| id));
+            links.extend(agent.step.and_then(|step| step.link).map(|_| id));
+            if agent.step.is_some() { moving.push(id) } else { resting.push(id) }
         }
-        for round in 0..MOST_ROUNDS {
-            let finished = self.advance(&moving);
-            if round > 0 && finished == 0 || round + 1 == MOST_ROUNDS {
+        // A unit stands at a link until it is through, and meanwhile the link may close.
+        for id in links {
+            if self.agents[id].step.is_some_and(|step| !self.is_link_open(id, step.to)) {
+                self.release_step(id);
+            }
+        }
+        for round in 1..=MOST_ROUNDS {
+            resting.extend(self.advance(&moving));
+            if resting.is_empty() || round == MOST_ROUNDS {
                 break;
             }
-            self.decide_all();
-            let has_time = |id: &AgentId| {
-                self.agents[*id].seconds_left > 0.0
-                    && self.agents[*id].step.is_some_and(|step| step.link.is_none())
-            };
-            moving = (0..self.agents.len()).filter(has_time).collect();
+            self.decide_for(std::mem::take(&mut resting));
+            moving = std::mem::take(&mut self.granted);
+            moving.sort_unstable();
+            moving.dedup();
+            // A link is announced before it is taken.
+            moving.retain(|&id| {
+                self.agents[id].seconds_left > 0.0
+                    && self.agents[id].step.is_some_and(|step| step.link.is_none())
+            });
         }
     }
 
-    /// Spends the agents' time on their steps, and returns how many were finished.
-    fn advance(&mut self, moving: &[AgentId]) -> usize {
-        let mut before = Vec::with_capacity(moving.len());
+    pub(super) fn is_link_open(&self, id: AgentId, to: Site) -> bool {
+        let (agent, space) = (&self.agents[id], &self.views.list[self.agents[id].view].space);
+        space
+            .spot(agent.at)
+            .zip(space.spot(to))
+            .is_some_and(|(from, to)| space.links_from(from.id).any(|link| link.to == to))
+    }
+
+    /// Spends the agents' time on their steps, and returns those that have finished.
+    fn advance(&mut self, moving: &[AgentId]) -> Vec<AgentId> {
+        let (mut before, mut followers) = (Vec::with_capacity(moving.len()), Vec::new());
         for &id in moving {
             let agent = &mut self.agents[id];
             let Some(step) = &mut agent.step else { continue };
             before.push((id, step.progress));
+            followers.extend(step.leader.map(|_| id));
             let gain = agent.speed.unwrap_or(0.0) * agent.seconds_left / step.length;
             let progress = if step.is_backing { step.progress - gain } else { step.progress + gain };
             step.progress = if progress > 0.9999 { 1.0 } else { progress.max(0.0) };
         }
-        for &(id, _) in &before {
-            self.hold_back(id);
-        }
+        followers.into_iter().for_each(|id| self.hold_back(id));
         let mut finished = Vec::new();
         for (id, old) in before {
             let agent = &mut self.agents[id];
@@ -64,7 +83,7 @@ impl Traffic<'_> {
             }
         }
         finished.iter().for_each(|&id| self.finish_step(id));
-        finished.len()
+        finished
     }
 
     /// Lowers an agent's progress to its leader's, and that of those behind it in turn.
@@ -114,7 +133,8 @@ impl Traffic<'_> {
 
     pub(super) fn begin_step(&mut self, id: AgentId, step: Move) {
         self.mark_step(id, &step, true);
-        self.agents[id].step = Some(step);
+        (self.agents[id].step, self.agents[id].has_news) = (Some(step), true);
+        self.granted.push(id);
     }
 
     /// Ends an agent's step, wherever it has got to, and frees whoever follows it.
@@ -128,6 +148,7 @@ impl Traffic<'_> {
     /// Gives up a step. Whoever is pushing the agent still follows the one that it takes instead.
     pub(super) fn take_back_step(&mut self, id: AgentId) -> Option<Move> {
         let step = self.agents[id].step.take()?;
+        self.agents[id].has_news = true;
         self.mark_step(id, &step, false);
         Some(step)
     }
@@ -157,6 +178,7 @@ impl Traffic<'_> {
             next.and_then(|id| Some((id, self.agents[id].step.as_mut().filter(|step| !step.is_backing)?)))
         {
             (step.is_backing, step.progress) = (true, step.progress.min(0.49));
+            self.agents[id].has_news = true;
             next = self.follower_of(id);
             // One that keeps its own time has not been told of its step yet.
             if let Some(waiting) = next.take_if(|&mut follower| self.agents[follower].speed.is_none()) {

@@ -1,6 +1,6 @@
 //! Who has a claim on each tile. Its size follows the units, and not the map.
 
-use bevy::platform::collections::HashMap;
+use bevy::{math::UVec2, platform::collections::HashMap};
 
 use super::agent::AgentId;
 use crate::grid::{Body, Site};
@@ -64,7 +64,20 @@ impl Claims {
 }
 
 #[derive(Default)]
-pub(super) struct Occupancy(HashMap<(u64, u64), Claims>);
+pub(super) struct Occupancy {
+    claims: HashMap<(u64, u64), Claims>,
+    /// How many claimed tiles fall on each cell of a grid that wraps round. Most look-ups are of free
+    /// tiles near each other, and end here without missing the cache.
+    filter: Vec<u16>,
+}
+
+const FILTER_SIZE: UVec2 = UVec2::new(512, 256);
+
+#[inline]
+fn filter_index(site: Site) -> usize {
+    let wrapped = site.point.as_uvec2() % FILTER_SIZE;
+    (wrapped.y * FILTER_SIZE.x + wrapped.x) as usize
+}
 
 #[inline]
 fn key(site: Site) -> (u64, u64) {
@@ -74,7 +87,10 @@ fn key(site: Site) -> (u64, u64) {
 impl Occupancy {
     #[inline]
     pub fn at(&self, site: Site) -> Claims {
-        self.0.get(&key(site)).copied().unwrap_or(Claims::NONE)
+        if self.filter.get(filter_index(site)).is_none_or(|&count| count == 0) {
+            return Claims::NONE;
+        }
+        self.claims.get(&key(site)).copied().unwrap_or(Claims::NONE)
     }
 
     /// The claims on each tile under a body.
@@ -84,10 +100,17 @@ impl Occupancy {
 
     #[inline]
     pub fn change(&mut self, site: Site, change: impl FnOnce(&mut Claims)) {
-        let claims = self.0.entry(key(site)).or_insert(Claims::NONE);
+        self.filter.resize(FILTER_SIZE.element_product() as usize, 0);
+        let count = &mut self.filter[filter_index(site)];
+        let claims = self.claims.entry(key(site)).or_insert_with(|| {
+            *count = count.saturating_add(1);
+            Claims::NONE
+        });
         change(claims);
         if *claims == Claims::NONE {
-            self.0.remove(&key(site));
+            self.claims.remove(&key(site));
+            // A count that has saturated stays, since it is no longer known.
+            *count -= u16::from(*count != u16::MAX);
         }
     }
 

@@ -44,6 +44,12 @@ pub struct Occupant {
 /// What the crowd and the mover tell each other.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Report {
+    /// The unit's agent, once it has been read.
+    pub agent: Option<u32>,
+    /// Where the unit is if nothing but its mover has moved it. `None` has all of it read again.
+    pub position: Option<Vec2>,
+    /// What was read last of the unit, and which of a path, a profile and a map it had.
+    pub settings: (Option<f32>, bool, [bool; 3]),
     pub next_step: Option<Step>,
     pub is_step_finished: bool,
     pub moved_to: Option<Vec2>,

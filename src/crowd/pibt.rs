@@ -12,6 +12,8 @@ use crate::grid::Corners;
 const MOST_PUSHED: usize = 48;
 /// A unit that has to wait looks again after this part of a step's time, if nothing wakes it sooner.
 const NAP: f64 = 0.5;
+/// The longer it has stood, the longer it naps, up to so many seconds.
+const LONGEST_NAP: f64 = 0.5;
 
 /// Who is asking an agent to make way.
 #[derive(Clone, Copy)]
@@ -32,18 +34,14 @@ enum Attempt {
 }
 
 impl Traffic<'_> {
-    pub(super) fn decide_all(&mut self) {
+    pub(super) fn decide_for(&mut self, resting: Vec<AgentId>) {
         *self.round = self.round.wrapping_add(1).max(1);
         let mut awake = Vec::new();
-        for id in 0..self.agents.len() {
+        for id in resting {
             let agent = &self.agents[id];
             let (until, awaited) = agent.sleep;
             let is_woken = || awaited.is_some_and(|other| self.agents[other].last_step == self.now);
-            if agent.step.is_some()
-                || agent.presence == Presence::Absent
-                || agent.is_parked()
-                || self.now < until && !is_woken()
-            {
+            if self.now < until && !is_woken() || agent.is_parked() {
                 continue;
             }
             self.find_home(id);
@@ -51,11 +49,11 @@ impl Traffic<'_> {
             if agent.presence == Presence::Ghost {
                 self.step_ghost(id);
             } else if agent.wants_to_move() && agent.can_step() {
-                awake.push(id);
+                awake.push((self.rank(id), id));
             }
         }
-        awake.sort_by(|&a, &b| self.rank(a).total_cmp(&self.rank(b)));
-        for id in awake {
+        awake.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        for (_, id) in awake {
             if self.agents[id].decided_in != *self.round {
                 self.decide(id, None);
             }
@@ -72,7 +70,11 @@ impl Traffic<'_> {
     fn decide(&mut self, id: AgentId, push: Option<Push>) -> bool {
         self.agents[id].decided_in = *self.round;
         self.review_trail(id);
-        self.trade_homes(id);
+        // One that is pushed off the tile that it stands on could not stay there.
+        self.trade_homes(id, push.is_none());
+        if push.is_none() && !self.agents[id].wants_to_move() {
+            return false;
+        }
         let partner = self.swap_partner(id);
         let mut awaited = None;
         let mut take_any = |traffic: &mut Self, choices: &[Choice]| {
@@ -101,7 +103,9 @@ impl Traffic<'_> {
             .map(|other| other.patience.last_hope);
         let agent = &mut self.agents[id];
         agent.patience.last_hope = agent.patience.last_hope.max(hope.unwrap_or(0.0));
-        agent.sleep = (self.now + (NAP * agent.step_seconds()).min(0.25), awaited);
+        let nap =
+            (NAP * agent.step_seconds()).min(0.25).max((NAP * (self.now - agent.last_step)).min(LONGEST_NAP));
+        agent.sleep = (self.now + nap, awaited);
         false
     }
 
@@ -110,6 +114,7 @@ impl Traffic<'_> {
         let agent = &self.agents[partner];
         if agent.step.is_none()
             && agent.can_be_pushed()
+            && !(agent.is_parked() && agent.journey.is_some())
             && let Some(choice) = self.choice_of(partner, self.agents[leader].at.point)
             && let Attempt::Taken = self.attempt(partner, &choice, None)
         {
@@ -172,7 +177,10 @@ impl Traffic<'_> {
         // One that waits for its own way has had its turn, if it ranks higher.
         let has_had_turn = other.decided_in == *self.round
             || other.wants_to_move() && self.rank(holder) < self.rank(push.first);
-        if has_had_turn || !other.can_be_pushed() || push.depth > MOST_PUSHED {
+        // Companions trade homes, since pushing them would keep a whole gathering astir. One that has
+        // just come home stays until its order has ended.
+        let stays = other.is_parked() && (other.journey.is_some() || self.are_companions(push.first, holder));
+        if stays || has_had_turn || !other.can_be_pushed() || push.depth > MOST_PUSHED {
             return Attempt::Barred(Some(holder));
         }
         self.set_off(id, step);

@@ -12,7 +12,7 @@ use super::{
     trail::{FULL, SHORT, Trail, TrailTile},
 };
 use crate::{
-    Path, Stride,
+    Path, PathStatus, Stride,
     map::{MapState, Maps, OnMap, Placements, Profile, Status},
     request::Order,
     search::{Margin, Mark},
@@ -25,12 +25,38 @@ pub(crate) struct UnitData {
     pub(super) occupant: &'static mut Occupant,
     pub(super) stride: &'static mut Stride,
     pub(super) path: Option<&'static mut Path>,
-    pub(super) map: Option<&'static OnMap>,
-    profile: Option<&'static Profile>,
+    pub(super) map: Option<Ref<'static, OnMap>>,
+    profile: Option<Ref<'static, Profile>>,
+    status: Option<Ref<'static, PathStatus>>,
+    transform: Option<&'static Transform>,
+    has_parent: Has<ChildOf>,
     is_disabled: Has<Disabled>,
 }
 
 pub(crate) type UnitQuery<'w, 's> = Query<'w, 's, UnitData, Allow<Disabled>>;
+
+impl UnitDataItem<'_, '_> {
+    fn settings(&self) -> (Option<f32>, bool, [bool; 3]) {
+        (
+            self.occupant.speed,
+            self.occupant.fixed,
+            [self.path.is_some(), self.profile.is_some(), self.map.is_some()],
+        )
+    }
+
+    /// Whether nothing has happened to the unit that its agent does not know of.
+    pub(super) fn is_as_left(&self) -> bool {
+        let report = &self.occupant.report;
+        report.position.is_some()
+            && report.position == self.transform.map(|transform| transform.translation.truncate())
+            && report.settings == self.settings()
+            && !(self.has_parent || self.is_disabled || report.is_step_finished || self.stride.is_changed())
+            && !self.path.as_ref().is_some_and(|path| path.is_changed())
+            && !self.status.as_ref().is_some_and(Ref::is_changed)
+            && !self.profile.as_ref().is_some_and(Ref::is_changed)
+            && !self.map.as_ref().is_some_and(Ref::is_changed)
+    }
+}
 
 impl Traffic<'_> {
     pub(super) fn read_unit(
@@ -41,13 +67,23 @@ impl Traffic<'_> {
         maps: &Maps,
         placements: &Placements,
     ) {
+        let (settings, position) = (unit.settings(), placements.position(unit.entity));
+        let report = &mut unit.occupant.bypass_change_detection().report;
+        (report.agent, report.settings, report.position) = (Some(id as u32), settings, position);
         let agent = &mut self.agents[id];
+        agent.has_news = true;
         let known_map = (agent.presence != Presence::Absent).then(|| agent.at.map.entity());
-        let named_map =
-            unit.map.map(|map| map.0).or(known_map).or(unit.path.as_ref().map(|path| path.station().map));
+        let named_map = unit
+            .map
+            .as_ref()
+            .map(|map| map.0)
+            .or(known_map)
+            .or(unit.path.as_ref().map(|path| path.station().map));
         let map =
             maps.named_or_only(named_map).filter(|map| map.status == Status::Ready && !unit.is_disabled);
-        let Some((map, view)) = map.zip(self.views.find(unit.profile).ok()) else { return self.withdraw(id) };
+        let Some((map, view)) = map.zip(self.views.find(unit.profile.as_deref()).ok()) else {
+            return self.withdraw(id);
+        };
         (agent.view, agent.is_fixed) = (view, unit.occupant.fixed);
         agent.speed = unit
             .occupant
@@ -62,10 +98,9 @@ impl Traffic<'_> {
         }
 
         let agent = &self.agents[id];
-        let (position, body) =
-            (placements.position(unit.entity), map.body(unit.profile.map_or(1, Profile::size)));
+        let body = map.body(unit.profile.as_deref().map_or(1, Profile::size));
         // A mover that keeps its own time may be a step ahead, or still animating the last.
-        let tolerance = if agent.speed.is_some() && agent.step.is_none() { 0.5 } else { Stride::MAX_LENGTH };
+        let tolerance = if agent.speed.is_some() { 0.5 } else { Stride::MAX_LENGTH };
         let is_linking = agent.step.is_some_and(|step| step.link.is_some()) || !agent.entered.is_empty();
         let is_displaced = position.is_some_and(|position| {
             !is_linking && map.frame.tiles_between(position, map.frame.world(agent.position())) > tolerance
@@ -95,8 +130,8 @@ impl Traffic<'_> {
             .as_ref()
             .is_some_and(|path| is_entering || path.is_changed() || self.agents[id].journey.is_none());
         self.read_order(id, order, unit.path.as_deref(), is_new_path, maps);
-        if let Some(path) = unit.path.as_deref() {
-            self.agents[id].fill_trail(path, is_new_path);
+        if let Some(path) = unit.path.as_deref().filter(|_| is_new_path) {
+            self.agents[id].fill_trail(path, true);
         }
     }
 
@@ -210,7 +245,7 @@ impl Journey {
 
 impl Agent {
     /// Copies more of the path to the trail, up to the next link.
-    fn fill_trail(&mut self, path: &Path, is_new_path: bool) {
+    pub(super) fn fill_trail(&mut self, path: &Path, is_new_path: bool) {
         let Some(journey) = self
             .journey
             .as_mut()

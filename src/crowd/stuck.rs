@@ -10,7 +10,7 @@ use crate::{
 /// seconds. Each further try waits twice as long.
 const REROUTE_AFTER: (f64, f64) = (8.0, 2.0);
 /// The same for giving up, counted from when the unit or the queue ahead of it last moved on.
-const GIVE_UP_AFTER: (f64, f64) = (60.0, 30.0);
+const GIVE_UP_AFTER: (f64, f64) = (20.0, 30.0);
 /// However well its queue moves, it gives up after this many times as long.
 const LONGEST_QUEUE: f64 = 20.0;
 /// After so many new routes that got it no nearer, it tries no more.
@@ -53,8 +53,10 @@ impl Traffic<'_> {
         if cost_left < patience.least_cost_left {
             (patience.least_cost_left, patience.reroutes) = (cost_left, 0);
         }
+        // Standing in a queue that moves counts for less.
+        let since = |time: f64| self.now - time.max(patience.last_reroute);
         let (waited, tries) =
-            (self.now - patience.last_progress.max(patience.last_reroute), patience.reroutes);
+            (since(patience.last_hope).max(since(patience.last_progress) / 8.0), patience.reroutes);
         if self.has_given_up(id) {
             Verdict::Stuck
         } else if tries < MOST_REROUTES

@@ -25,6 +25,8 @@ pub(super) struct Trail {
     pub vetted: usize,
     /// It leads back over the unit's own steps, and there may be a better way.
     pub is_makeshift: bool,
+    /// When the unit next looks along it for others.
+    pub steps_until_look: u8,
 }
 
 impl Trail {
@@ -51,6 +53,15 @@ impl Trail {
         self.tiles.drain(..=position);
         self.vetted = self.vetted.saturating_sub(position + 1);
         true
+    }
+
+    /// Drops every part that comes back to a tile, for a unit that stands on `start`.
+    pub fn cut_loops(&mut self, start: IVec2) {
+        for tile in std::mem::take(&mut self.tiles) {
+            let known = self.points().position(|point| point == tile.point);
+            self.tiles.truncate(if tile.point == start { 0 } else { known.unwrap_or(usize::MAX) });
+            self.tiles.extend((tile.point != start).then_some(tile));
+        }
     }
 
     /// Puts `way` in place of the first `count` tiles, and shares their steps of the path out over it.

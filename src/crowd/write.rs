@@ -15,7 +15,41 @@ use crate::{
     request::{Need, Orders, Station, arrive, fail, is_standing},
 };
 
+/// A unit that has no news is judged once in so many ticks.
+const JUDGED_EVERY: u32 = 16;
+
 impl Traffic<'_> {
+    /// Gives every unit its position, and returns the agents that have more to tell.
+    pub(super) fn write_positions(&mut self, units: &mut UnitQuery, maps: &Maps, tick: u32) -> Vec<AgentId> {
+        let mut eventful = Vec::new();
+        for mut unit in units {
+            let has_path = unit.path.is_some();
+            let report = &mut unit.occupant.bypass_change_detection().report;
+            let Some((id, agent)) = report.agent.and_then(|id| Some((id, self.agents.get_mut(id as usize)?)))
+            else {
+                continue;
+            };
+            let map = maps
+                .get(agent.at.map.entity())
+                .filter(|_| std::mem::take(&mut agent.has_moved) && agent.speed.is_some());
+            report.moved_to = map.map(|map| map.frame.world(agent.position()));
+            report.position = report
+                .moved_to
+                .or(report.position)
+                .filter(|_| agent.presence == Presence::Solid && (agent.journey.is_some() || !has_path));
+            report.entered.clear();
+            // One that keeps its own time must hear when its leader is out of the way.
+            if std::mem::take(&mut agent.has_news)
+                || agent.speed.is_none()
+                || has_path && tick.wrapping_add(id).is_multiple_of(JUDGED_EVERY)
+            {
+                eventful.push(id as AgentId);
+            }
+        }
+        eventful.sort_unstable();
+        eventful
+    }
+
     pub(super) fn write_unit(
         &mut self,
         id: AgentId,
@@ -43,10 +77,6 @@ impl Traffic<'_> {
         report.next_step = ends
             .map(|(_, to)| to)
             .filter(|_| agent.speed.is_some() || agent.step.is_some_and(|step| step.leader.is_none()));
-        let map = maps.get(agent.at.map.entity());
-        report.moved_to = map
-            .filter(|_| std::mem::take(&mut agent.has_moved) && agent.speed.is_some())
-            .map(|map| map.frame.world(agent.position()));
         report.entered =
             agent.entered.drain(..).map(|site| (site.map.entity(), step_at(site).cell)).collect();
         if agent.presence == Presence::Absent {
@@ -54,13 +84,14 @@ impl Traffic<'_> {
         }
 
         let has_changed_map = !report.entered.is_empty()
-            && unit.map.map_or(maps.list.len() > 1, |named| named.0 != agent.at.map.entity());
+            && unit.map.as_ref().map_or(maps.list.len() > 1, |named| named.0 != agent.at.map.entity());
         let mut verdict = Verdict::Fine;
         if let Some((path, age)) = unit.path.as_mut().zip(agent.order) {
             // The last step is left out, since taking it would end the order wherever the unit is.
             while (path.steps_taken() as u32) < agent.trail.reached.min(path.step_count().saturating_sub(1))
                 && path.advance().is_some()
             {}
+            agent.fill_trail(path, false);
             if let Some(journey) = agent.journey.as_ref().filter(|_| {
                 agent.is_parked()
                     && orders.get(entity).is_some_and(|order| order.need < Some(Need::GoalMoved))

@@ -34,8 +34,7 @@ impl Body {
     /// The middle of the body, where a game draws the unit.
     #[inline]
     pub fn centre(self) -> Vec2 {
-        let extent = self.extent();
-        (extent.min + extent.max).as_vec2() / 2.0
+        Vec2::splat(if self.topology == Topology::Hex { 0.0 } else { (f32::from(self.size) - 1.0) / 2.0 })
     }
 
     /// The places whose body can touch `tiles`.

@@ -6,7 +6,7 @@
 use bevy::math::IVec2;
 use smallvec::SmallVec;
 
-use super::{Area, Grid};
+use super::{Area, DirSet, Grid, Topology};
 
 /// A chunk has at most 256 tiles, so that a label fits in a byte.
 const CHUNK: i32 = 16;
@@ -79,14 +79,18 @@ impl Regions {
         let mut stale = std::mem::take(&mut self.stale);
         sort_unique(&mut stale);
         let mut graph_changed = false;
-        for &chunk in &stale {
+        let is_whole = stale.len() == self.chunks.len();
+        for position in 0..stale.len() {
+            let (chunk, rim) = (stale[position], (!is_whole).then(|| self.rim(grid, stale[position])));
             graph_changed |= self.relabel(grid, chunk);
+            // The seams of the chunks around it name the labels on its rim.
+            if rim.is_some_and(|rim| rim != self.rim(grid, chunk)) {
+                stale.extend(
+                    Area::point(chunk).grown(1).points().filter(|&other| self.layout.contains(other)),
+                );
+            }
         }
-        if stale.len() < self.chunks.len() {
-            let around = |&chunk: &IVec2| Area::point(chunk).grown(1).overlap(self.layout);
-            stale = stale.iter().filter_map(around).flat_map(Area::points).collect();
-            sort_unique(&mut stale);
-        }
+        sort_unique(&mut stale);
         for chunk in stale {
             graph_changed |= self.find_seams(grid, chunk);
         }
@@ -95,31 +99,53 @@ impl Regions {
         }
     }
 
-    /// Floods one chunk, and tells whether its number of labels changed.
+    fn rim(&self, grid: &Grid, chunk: IVec2) -> [[u8; 4]; CHUNK as usize] {
+        let Area { min, max } = tiles_of(grid, chunk);
+        std::array::from_fn(|step| {
+            let along = (min + step as i32).min(max);
+            [along.with_x(min.x), along.with_x(max.x), along.with_y(min.y), along.with_y(max.y)]
+                .map(|point| self.labels[grid.index(point) as usize])
+        })
+    }
+
+    /// Labels one chunk by union-find, row by row, and tells whether its number of labels changed.
     fn relabel(&mut self, grid: &Grid, chunk: IVec2) -> bool {
         let tiles = tiles_of(grid, chunk);
-        let connecting = grid.rules.connecting_dirs();
-        let mut seen = [false; (CHUNK * CHUNK) as usize];
-        let mut stack = SmallVec::<[IVec2; 256]>::new();
-        let mut count = 0;
-        for seed in tiles.points() {
-            if seen[tiles.offset_of(seed)] || !grid.is_open(grid.index(seed)) {
-                continue;
+        let (width, connecting) = (tiles.size().x, grid.rules.connecting_dirs());
+        let heading = |test: fn(IVec2) -> bool| {
+            DirSet::ALL.into_iter().filter(|dir| test(dir.offset())).collect::<DirSet>()
+        };
+        let [west, east, south] = [heading(|to| to.x < 0), heading(|to| to.x > 0), heading(|to| to.y < 0)];
+        let earlier = connecting & (south | heading(|to| to == IVec2::NEG_X));
+        let open_tiles = || {
+            let rows = (0..).zip(grid.rows(tiles));
+            rows.flat_map(|(y, row)| (0..).zip(row).map(move |(x, index)| (x, y, index)))
+                .filter(|&(.., index)| grid.is_open(index))
+        };
+        let mut parents = [0; (CHUNK * CHUNK) as usize];
+        open_tiles().for_each(|(x, y, index)| {
+            let outside = [(x == 0, west), (x == width - 1, east), (y == 0, south)]
+                .into_iter()
+                .fold(0, |all, (is_rim, dirs)| all | (dirs.0 * u8::from(is_rim)));
+            let slot = (y * CHUNK + x) as u32;
+            let mut own_root = slot;
+            parents[slot as usize] = slot;
+            for dir in (grid.moves(index) & grid.entrances(index) & earlier).without(DirSet(outside)) {
+                let other =
+                    root(&mut parents, slot.wrapping_add_signed(dir.offset().dot(IVec2::new(1, CHUNK))));
+                parents[own_root.max(other) as usize] = own_root.min(other);
+                own_root = own_root.min(other);
             }
-            seen[tiles.offset_of(seed)] = true;
-            stack.push(seed);
-            while let Some(point) = stack.pop() {
-                let index = grid.index(point);
-                self.labels[index as usize] = count as u8;
-                for dir in grid.moves(index) & grid.entrances(index) & connecting {
-                    let next = point + dir.offset();
-                    if tiles.contains(next) && !std::mem::replace(&mut seen[tiles.offset_of(next)], true) {
-                        stack.push(next);
-                    }
-                }
-            }
-            count += 1;
-        }
+        });
+        // A parent comes before its children, so it has been given its label by then.
+        let (mut count, mut labels) = (0, [0; (CHUNK * CHUNK) as usize]);
+        open_tiles().for_each(|(x, y, index)| {
+            let slot = (y * CHUNK + x) as usize;
+            let is_root = parents[slot] as usize == slot;
+            labels[slot] = if is_root { count as u8 } else { labels[parents[slot] as usize] };
+            self.labels[index as usize] = labels[slot];
+            count += usize::from(is_root);
+        });
         let regions = &mut self.chunks[self.layout.offset_of(chunk)].regions;
         let changed = regions.len() != count;
         regions.resize(count, 0);
@@ -215,7 +241,7 @@ impl Regions {
         let topology = grid.rules.topology;
         let centre = chunk_of(grid, target + grid.area.gap_from(target));
         // On hexes the nearest point of a rectangle can be up to half as far, squared, as its gap.
-        let shrink = if topology == super::Topology::Hex { 2 } else { 1 };
+        let shrink = if topology == Topology::Hex { 2 } else { 1 };
         let mut tiles_read = 0;
         for radius in 0..self.layout.size().max_element() {
             let mut ring_in_range = false;
@@ -277,6 +303,7 @@ fn sort_unique(chunks: &mut Vec<IVec2>) {
     chunks.dedup();
 }
 
+#[inline]
 fn root(parents: &mut [u32], mut label: u32) -> u32 {
     while parents[label as usize] != label {
         parents[label as usize] = parents[parents[label as usize] as usize];

@@ -63,7 +63,7 @@ type Scan<'w, 's> = Query<
 pub(super) fn read_tiles(
     mut maps: ResMut<Maps>,
     mut touched: ResMut<Touched>,
-    tiles: Query<TileData>,
+    tiles: Query<(Entity, TileData)>,
     scan: Scan,
     ticks: SystemChangeTick,
 ) {
@@ -76,17 +76,18 @@ pub(super) fn read_tiles(
     if !index.shelves.is_empty() {
         let reads_textures =
             list.iter().flat_map(|map| &map.layers).any(|layer| !layer.source.table.textures.is_empty());
-        let has_new = index.shelves.iter().any(|shelf| shelf.is_new);
         // Despawned tiles come first, since a new tile may have the index of one.
-        for tile in touched {
-            index.follow(tile, tiles.get(tile).ok(), list);
+        let are_all_new = index.shelves.iter().all(|shelf| shelf.is_new);
+        if !are_all_new {
+            touched
+                .into_iter()
+                .for_each(|tile| index.follow(tile, tiles.get(tile).ok().map(|(_, data)| data), list));
+            let follow = |tile| index.follow(tile, tiles.get(tile).ok().map(|(_, data)| data), list);
+            find_changed(&scan, (since, ticks.this_run()), reads_textures, follow);
         }
-        let read_if_due = |tile: Entity, tilemap: Entity, changed: bool| {
-            if index.shelf_of(tilemap).map_or(changed, |shelf| changed || shelf.is_new) {
-                index.follow(tile, tiles.get(tile).ok(), list);
-            }
-        };
-        find_changed(&scan, (since, ticks.this_run()), reads_textures, has_new, read_if_due);
+        if index.shelves.iter().any(|shelf| shelf.is_new) {
+            tiles.iter().for_each(|(tile, data)| index.read_if_new(tile, &data, list));
+        }
         index.shelves.iter_mut().for_each(|shelf| shelf.is_new = false);
         index.recent = None;
     }
@@ -100,17 +101,11 @@ pub(super) fn read_tiles(
     }
 }
 
-/// Calls `each` with at least the changed tiles, or with all, and with whether they changed.
+/// Calls `each` with the tiles whose position, tilemap or texture has changed.
 ///
 /// This scan is the only idle work that grows with the map, so it reads the ticks block by block,
 /// which is many times faster than a `Changed` filter.
-fn find_changed(
-    scan: &Scan,
-    (since, now): (Tick, Tick),
-    reads_textures: bool,
-    all: bool,
-    mut each: impl FnMut(Entity, Entity, bool),
-) {
+fn find_changed(scan: &Scan, (since, now): (Tick, Tick), reads_textures: bool, mut each: impl FnMut(Entity)) {
     const BLOCK: usize = 256;
     let age_limit = now.get().wrapping_sub(since.get());
     let is_new = |tick: &Tick| now.get().wrapping_sub(tick.get()) < age_limit;
@@ -122,7 +117,9 @@ fn find_changed(
                 Some(tilemap.last_changed()),
                 texture.map(|texture| texture.last_changed()),
             ];
-            each(tile, tilemap.0, ticks.iter().flatten().any(is_new));
+            if ticks.iter().flatten().any(is_new) {
+                each(tile);
+            }
         }
         return;
     };
@@ -133,14 +130,10 @@ fn find_changed(
             let block = start..tiles.len().min(start + BLOCK);
             let has_new =
                 |column: &&[Tick]| column[block.clone()].iter().fold(false, |any, tick| any | is_new(tick));
-            if all || columns.iter().flatten().any(has_new) {
-                for row in block {
-                    each(
-                        tiles[row],
-                        tilemaps[row].0,
-                        columns.iter().flatten().any(|column| is_new(&column[row])),
-                    );
-                }
+            if columns.iter().flatten().any(has_new) {
+                block
+                    .filter(|&row| columns.iter().flatten().any(|column| is_new(&column[row])))
+                    .for_each(|row| each(tiles[row]));
             }
         }
     }
@@ -211,39 +204,60 @@ impl TileIndex {
         Some(maps[shelf.map].site_at(maps[shelf.map].layers[shelf.layer].point(index)))
     }
 
-    /// Takes a tile out of the cell that it was in, and puts it where it is now, if anywhere.
-    #[inline]
+    /// Where a tile belongs, and what it says there.
+    #[inline(always)]
+    fn read(shelf: Shelf, data: &TileDataItem, maps: &[MapState]) -> Option<(u32, Reading)> {
+        let layer = &maps[shelf.map].layers[shelf.layer];
+        let listed = layer.source.table.ground(data.texture.map(|texture| texture.0));
+        let word =
+            Surface::read(data.blocked, data.cost, data.terrain, listed).map_or(Word::Floor, Word::Said);
+        let fence = data.edges.map(|edges| edges.fence(layer.source.kind)).unwrap_or_default();
+        Some((layer.index_of(*data.position)?, Reading { word, fence }))
+    }
+
+    #[inline(always)]
+    fn put(&mut self, tile: Entity, shelf: Shelf, (index, reading): (u32, Reading), maps: &mut [MapState]) {
+        maps[shelf.map].layers[shelf.layer].add_tile(index, tile.index(), reading);
+        let entity_index = tile.index_u32() as usize;
+        if self.slots.len() <= entity_index {
+            // Doubling could waste four bytes a tile.
+            let len = entity_index + entity_index / 16 + 1;
+            self.slots.reserve_exact(len - self.slots.len());
+            self.slots.resize(len, NO_SLOT);
+        }
+        self.slots[entity_index] = shelf.first_slot + index;
+    }
+
+    /// Reads a tile whose layer is new. All of such a layer is dirty already.
+    #[inline(always)]
+    fn read_if_new(&mut self, tile: Entity, data: &TileDataItem, maps: &mut [MapState]) {
+        if let Some(shelf) = self.shelf_of(data.tilemap.0).filter(|shelf| shelf.is_new)
+            && let Some(read) = Self::read(shelf, data, maps)
+        {
+            self.put(tile, shelf, read, maps);
+        }
+    }
+
+    /// Takes a tile out of the cell that it was in, and puts it where it is now, unless that is on a
+    /// new layer or on none.
     fn follow(&mut self, tile: Entity, data: Option<TileDataItem>, maps: &mut [MapState]) {
         let from = self.cell_of(tile);
         let to = data.and_then(|data| {
-            let shelf = self.shelf_of(data.tilemap.0)?;
-            let layer = &maps[shelf.map].layers[shelf.layer];
-            let listed = layer.source.table.ground(data.texture.map(|texture| texture.0));
-            let word =
-                Surface::read(data.blocked, data.cost, data.terrain, listed).map_or(Word::Floor, Word::Said);
-            let fence = data.edges.map(|edges| edges.fence(layer.source.kind)).unwrap_or_default();
-            Some((shelf, layer.index_of(*data.position)?, Reading { word, fence }))
+            let shelf = self.shelf_of(data.tilemap.0).filter(|shelf| !shelf.is_new)?;
+            Some((shelf, Self::read(shelf, &data, maps)?))
         });
-        let entity_index = tile.index_u32() as usize;
-        let cells = [from, to.map(|(shelf, index, _)| (shelf, index))].map(|cell| {
-            let (shelf, index) = cell.filter(|(shelf, _)| !shelf.is_new)?;
-            Some((shelf, index, maps[shelf.map].layers[shelf.layer].get(index)))
+        let cells = [from, to.map(|(shelf, (index, _))| (shelf, index))];
+        let before = cells.map(|cell| {
+            cell.map(|(shelf, index)| (shelf, index, maps[shelf.map].layers[shelf.layer].get(index)))
         });
         if let Some((shelf, index)) = from {
             maps[shelf.map].layers[shelf.layer].remove_tile(index, tile.index());
-            self.slots[entity_index] = NO_SLOT;
+            self.slots[tile.index_u32() as usize] = NO_SLOT;
         }
-        if let Some((shelf, index, reading)) = to {
-            maps[shelf.map].layers[shelf.layer].add_tile(index, tile.index(), reading);
-            if self.slots.len() <= entity_index {
-                // Doubling could waste four bytes a tile.
-                let len = entity_index + entity_index / 16 + 1;
-                self.slots.reserve_exact(len - self.slots.len());
-                self.slots.resize(len, NO_SLOT);
-            }
-            self.slots[entity_index] = shelf.first_slot + index;
+        if let Some((shelf, read)) = to {
+            self.put(tile, shelf, read, maps);
         }
-        for (shelf, index, before) in cells.into_iter().flatten() {
+        for (shelf, index, before) in before.into_iter().flatten() {
             let map = &mut maps[shelf.map];
             let layer = &map.layers[shelf.layer];
             let area = Area::point(layer.point(index));

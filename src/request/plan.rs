@@ -360,7 +360,9 @@ fn deliver(world: &mut World, ticket: Ticket, answer: Answer) {
                 world.trigger(PathFound { entity: ticket.unit, cost });
             }
         }
-        Err(PathError::Unreachable) if had_obstacles => fail(world, ticket.unit, PathError::Blocked),
+        Err(PathError::Unreachable | PathError::GoalBlocked) if had_obstacles => {
+            fail(world, ticket.unit, PathError::Blocked)
+        }
         Err(reason) => fail(world, ticket.unit, reason),
     }
 }

@@ -9,7 +9,7 @@ pub(crate) struct Board {
     pub map: MapId,
     pub grid: Grid,
     pub regions: Regions,
-    jumps: Option<Jumps>,
+    pub(super) jumps: Option<Jumps>,
     pub(super) landmarks: Option<Landmarks>,
     /// The node id of index 0.
     pub(super) base: NodeId,
@@ -35,10 +35,9 @@ impl Board {
         }
     }
 
-    /// The jumps, if they are worth using.
     #[inline]
-    pub(super) fn jumps(&self) -> Option<&Jumps> {
-        self.jumps.as_ref().filter(|jumps| jumps.pay_off(&self.grid))
+    pub(super) fn jumps_pay_off(&self) -> bool {
+        self.jumps.as_ref().is_some_and(|jumps| jumps.pay_off(&self.grid))
     }
 
     pub fn has_landmarks(&self) -> bool {

@@ -1,7 +1,8 @@
 //! Turns the goals of a question into the tiles on which its route may end.
 
 use super::{
-    Failure, Margin, Question, Space, Target, Work, overlay::Overlay, reach::Reach, space::Spot, work,
+    Failure, Margin, Question, Space, Target, Work, aim::Beacon, overlay::Overlay, reach::Reach, space::Spot,
+    work,
 };
 use crate::{
     Search,
@@ -18,11 +19,13 @@ pub(super) struct End {
 
 #[derive(Default)]
 pub(super) struct Goals {
-    /// In the order of their goals.
+    /// Those of one goal come in a row.
     pub ends: Vec<End>,
     /// No goal can be reached, and the ends are the tiles nearest to one.
     pub falls_short: bool,
     reach: Reach,
+    /// Ends that are left out for now, each with the least that it could cost.
+    postponed: Vec<(u64, End)>,
 }
 
 impl Goals {
@@ -36,6 +39,7 @@ impl Goals {
         work: &mut Work,
     ) -> Result<(), Failure> {
         self.ends.clear();
+        self.postponed.clear();
         self.falls_short = false;
         for &Target { site, goal } in &question.goals {
             for_each_place(space, site, question.margin, question.size, |spot| {
@@ -58,6 +62,31 @@ impl Goals {
             self.gather_nearest(space, question, work);
         }
         if self.ends.is_empty() { Err(failure) } else { Ok(()) }
+    }
+
+    /// A search aims poorly at many goals, so it begins with the one that looks cheapest. That is
+    /// known only where no link could shorten the way.
+    pub fn postpone_the_farther(&mut self, space: &Space, start: Spot) {
+        if self.ends.first().map(|end| end.goal) == self.ends.last().map(|end| end.goal)
+            || !space.links().is_empty()
+        {
+            return;
+        }
+        let (board, cost) = (&space.boards()[start.board], space.cost(start));
+        let least_cost =
+            |end: &End| Beacon::new(board, end.spot, 0, true).bound(board, start.index, start.point, cost);
+        self.postponed.extend(self.ends.drain(..).map(|end| (least_cost(&end), end)));
+        let first = self.postponed.iter().min_by_key(|(least, _)| *least).map(|(_, end)| end.goal);
+        self.ends
+            .extend(self.postponed.extract_if(.., |(_, end)| Some(end.goal) == first).map(|(_, end)| end));
+    }
+
+    /// Brings back the ends that could cost less than `cost`, and tells whether there were any.
+    pub fn recall_those_under(&mut self, cost: u32) -> bool {
+        let known = self.ends.len();
+        self.ends
+            .extend(self.postponed.drain(..).filter(|&(least, _)| least < cost.into()).map(|(_, end)| end));
+        self.ends.len() > known
     }
 
     fn gather_nearest(&mut self, space: &Space, question: &Question, work: &mut Work) {

@@ -98,7 +98,7 @@ impl Jumps {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn remeasure(&mut self, grid: &Grid, index: u32, dir: Dir) -> bool {
         let ahead = if grid.moves(index).has(dir) {
             let next = grid.neighbour(index, dir);

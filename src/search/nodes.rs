@@ -190,11 +190,6 @@ impl Nodes {
         self.put(id, Node { flags: node.flags | GOAL, ..node });
     }
 
-    /// Overwrites a node's parent, once the search is over and the parent has been read.
-    pub fn set_parent(&mut self, id: NodeId, parent: u32) {
-        self.put(id, Node { parent, ..self.get(id) });
-    }
-
     pub fn bytes(&self) -> usize {
         size_of_val(&*self.array) + size_of_val(&*self.table)
     }

@@ -34,16 +34,6 @@ pub(crate) struct Route<'a> {
     pub expanded: u32,
 }
 
-/// A tile within a range.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Reached {
-    pub site: Site,
-    pub cost: u32,
-    /// The position of the tile before it in the list, and the way from there.
-    pub from: Option<(u32, Via)>,
-    pub may_stop: bool,
-}
-
 /// How the best route enters `id`, and what the link costs if it is one.
 #[inline]
 pub(super) fn via(space: &Space, parent: NodeId, id: NodeId, arrival: Arrival) -> Option<(Via, u32)> {

@@ -17,6 +17,8 @@ use crate::grid::Dir;
 struct Tolled<'a, F, T> {
     board: &'a Board,
     beacon: Option<Beacon>,
+    /// The estimate is multiplied by this, in tenths.
+    haste: u64,
     toll: F,
     goal_test: T,
 }
@@ -33,13 +35,14 @@ impl<F: Fn(IVec2, Dir) -> Option<u32>, T: FnMut(u32) -> bool> Problem for Tolled
             let (next, point) = (grid.neighbour(id, dir), here + dir.offset());
             let cost = u64::from(node.cost) + u64::from(grid.step(dir) * u32::from(grid.cost(next)));
             // Tolls are dear to look up, and only ever add.
-            if cost < u64::from(frontier.nodes.get(next).cost) {
-                frontier.work -= work::OPEN;
+            let known = frontier.nodes.get(next);
+            if cost < u64::from(known.cost) && !known.is_closed() {
+                frontier.work -= work::TOLL;
                 let Some(toll) = (self.toll)(point, dir) else { continue };
                 frontier.offer(id, next, Arrival::step(dir), cost + u64::from(toll), || {
-                    self.beacon
-                        .as_ref()
-                        .map_or(0, |beacon| beacon.bound(board, next, point, grid.cost(next)) as u32)
+                    self.beacon.as_ref().map_or(0, |beacon| {
+                        (beacon.bound(board, next, point, grid.cost(next)) * self.haste / 10) as u32
+                    })
                 });
             }
         }
@@ -53,19 +56,22 @@ pub(crate) struct Scout {
 }
 
 impl Scout {
-    /// The cheapest way between two points of a board, with `toll` added for entering each tile along
+    /// A way between two points of a board, with `toll` added for entering each tile along
     /// a direction. A toll of `None` bars the tile. It gives up when `work` runs out.
+    ///
+    /// At a `haste` of 10 the way is the cheapest. More makes the search quicker and rougher.
     pub fn detour(
         &mut self,
         board: &Board,
         [from, to]: [IVec2; 2],
+        haste: u64,
         toll: impl Fn(IVec2, Dir) -> Option<u32>,
         work: &mut Work,
     ) -> Option<Vec<IVec2>> {
         let goal = board.grid.index_of(to)?;
         let beacon = Some(Beacon::new(board, board.spot(0, to), 0, true));
         let Progress::Found(mut index) =
-            self.run(from, Tolled { board, beacon, toll, goal_test: |index| index == goal }, work)?
+            self.run(from, Tolled { board, beacon, haste, toll, goal_test: |index| index == goal }, work)?
         else {
             return None;
         };
@@ -91,7 +97,11 @@ impl Scout {
             tiles.extend(board.grid.is_open(index).then(|| board.grid.point(index)));
             tiles.len() >= count
         };
-        self.run(centre, Tolled { board, beacon: None, toll: |_, _| Some(0), goal_test: collect }, &mut left);
+        self.run(
+            centre,
+            Tolled { board, beacon: None, haste: 0, toll: |_, _| Some(0), goal_test: collect },
+            &mut left,
+        );
         *work -= work::UNLIMITED - left;
         tiles
     }

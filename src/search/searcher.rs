@@ -1,7 +1,7 @@
 //! Runs the search loop for one question after another, on memory that it keeps.
 
 use super::{
-    Failure, Question, Reached, Route, Segment, Space, Work,
+    Failure, Question, Range, Route, Segment, Space, Work,
     aim::{Aim, Estimator, Halts, Sharpest},
     best_first::{Frontier, OpenList, Progress, Tally},
     buckets::Buckets,
@@ -13,7 +13,7 @@ use super::{
     space::Spot,
     textbook::Heap,
     trace::Recorder,
-    walk::Walk,
+    walk::{Gait, Walk},
     work,
 };
 use crate::{Search, Textbook};
@@ -38,7 +38,8 @@ pub(crate) struct Searcher {
     goals: Goals,
     segments: Vec<Segment>,
     smoother: Smoother,
-    closed: Vec<NodeId>,
+    /// Ranges tend to be alike, so the next one reserves this much.
+    last_range_size: usize,
 }
 
 /// What the loop works on, apart from its open list.
@@ -57,7 +58,7 @@ impl State {
     fn run<R: Recorder>(
         &mut self,
         (space, start): (&Space, Option<Spot>),
-        (open, estimator, jumps): (&mut impl OpenList, impl Estimator, bool),
+        (open, estimator, gait): (&mut impl OpenList, impl Estimator, Gait),
         goal_test: impl FnMut(&Overlay, NodeId, Node) -> bool,
         recorder: &mut R,
         work: &mut Work,
@@ -70,8 +71,7 @@ impl State {
                 .offer(start.id, start.id, Arrival::START, 0, || aim.estimate_at(space, start, estimator));
         }
         let goal_test = |id, node| goal_test(overlay, id, node);
-        let progress =
-            frontier.run(&mut Walk::new(space, aim, overlay, jumps.then_some(halts), estimator, goal_test));
+        let progress = frontier.run(&mut Walk::new(space, aim, overlay, (gait, halts), estimator, goal_test));
         (self.tally, *work) = (frontier.tally, frontier.work);
         progress
     }
@@ -113,34 +113,21 @@ impl Searcher {
         }
     }
 
-    /// Every tile within the question's cost, cheapest first. Its goals are not read.
-    pub fn range(&mut self, space: &Space, question: &Question) -> Vec<Reached> {
-        let Some(start) = self.prepare(space, question) else { return Vec::new() };
+    /// Every tile within the question's cost. Its goals are not read.
+    pub fn range(&mut self, space: &Space, question: &Question) -> Range {
+        let mut range = Range::new(space, self.last_range_size);
+        let Some(start) = self.prepare(space, question) else { return range };
         self.state.nodes.reset(space.node_count(), true);
         self.buckets.restart(0);
-        self.closed.clear();
-        let collect = |_: &Overlay, id, _| {
-            self.closed.push(id);
+        let collect = |overlay: &Overlay, id, node| {
+            range.add(space, id, node, overlay.allows_stop(id));
             false
         };
-        self.state.run((space, Some(start)), (&mut self.buckets, (), false), collect, &mut (), &mut {
+        self.state.run((space, Some(start)), (&mut self.buckets, (), Gait::Pruned), collect, &mut (), &mut {
             work::UNLIMITED
         });
-        let State { nodes, overlay, .. } = &mut self.state;
-        let reached = |(position, &id): (usize, &NodeId)| {
-            let node = nodes.get(id);
-            // A parent is closed before its children, so it already holds its position.
-            let from = route::via(space, node.parent, id, node.arrival())
-                .map(|(via, _)| (nodes.get(node.parent).parent, via));
-            nodes.set_parent(id, position as u32);
-            Reached {
-                site: space.boards()[space.board_of(id)].site(id),
-                cost: node.cost,
-                from,
-                may_stop: overlay.allows_stop(id),
-            }
-        };
-        self.closed.iter().enumerate().map(reached).collect()
+        self.last_range_size = range.len().min(4096);
+        range
     }
 
     /// The nodes that the question under way, or the last one, has expanded.
@@ -168,12 +155,20 @@ impl Searcher {
     /// Returns the start, which is yet to be opened.
     fn begin(&mut self, space: &Space, question: &Question, work: &mut Work) -> Result<Spot, Failure> {
         let start = self.prepare(space, question).ok_or(Failure::Unreachable)?;
-        let State { nodes, aim, halts, overlay, .. } = &mut self.state;
         *work -= work::OPEN * question.marks.len() as Work;
-        self.goals.gather(space, question, start, overlay, work)?;
+        self.goals.gather(space, question, start, &self.state.overlay, work)?;
         // The regions know nothing of where this query may not stop.
-        self.goals.ends.retain(|end| overlay.allows_stop(end.spot.id));
-        let jumps = question.search == Search::Fast && space.boards()[start.board].jumps().is_some();
+        self.goals.ends.retain(|end| self.state.overlay.allows_stop(end.spot.id));
+        if question.search == Search::Fast {
+            self.goals.postpone_the_farther(space, start);
+        }
+        self.take_aim(space, question, start, work);
+        Ok(start)
+    }
+
+    fn take_aim(&mut self, space: &Space, question: &Question, start: Spot, work: &mut Work) {
+        let State { nodes, aim, halts, .. } = &mut self.state;
+        let jumps = question.search == Search::Fast && space.boards()[start.board].jumps_pay_off();
         nodes.reset(space.node_count(), !jumps);
         for end in &self.goals.ends {
             nodes.mark_goal(end.spot.id);
@@ -188,7 +183,6 @@ impl Searcher {
             _ => self.buckets.restart(aim.estimate_at(space, start, Sharpest)),
         }
         self.stage = Stage::Aiming;
-        Ok(start)
     }
 
     fn find_end(
@@ -205,22 +199,38 @@ impl Searcher {
                 Err(failure) => return Some(Err(failure)),
             }
         }
-        if let Stage::Aiming = self.stage {
+        while let Stage::Aiming = self.stage {
             let is_goal = |_: &Overlay, _, node: Node| node.is_goal();
             let progress = match question.search {
-                Search::Textbook(textbook) => {
-                    self.state.run((space, start), (&mut self.heap, textbook, false), is_goal, recorder, work)
-                }
+                Search::Textbook(textbook) => self.state.run(
+                    (space, start),
+                    (&mut self.heap, textbook, Gait::Plain),
+                    is_goal,
+                    recorder,
+                    work,
+                ),
                 search => self.state.run(
                     (space, start),
-                    (&mut self.buckets, Sharpest, search == Search::Fast),
+                    (
+                        &mut self.buckets,
+                        Sharpest,
+                        if search == Search::Fast { Gait::Jumping } else { Gait::Plain },
+                    ),
                     is_goal,
                     recorder,
                     work,
                 ),
             };
+            let cost = match progress {
+                Progress::Found(end) => self.state.nodes.get(end).cost,
+                _ => UNREACHED,
+            };
             match progress {
                 Progress::Paused => return None,
+                _ if self.goals.recall_those_under(cost) => {
+                    start = space.spot(question.start);
+                    self.take_aim(space, question, start?, work);
+                }
                 Progress::Found(end) => return Some(Ok(end)),
                 Progress::Exhausted if !question.or_nearest => return Some(Err(self.failure())),
                 Progress::Exhausted => {
@@ -247,8 +257,13 @@ impl Searcher {
             }
             false
         };
-        let progress =
-            self.state.run((space, start), (&mut self.buckets, (), false), keep_nearest, recorder, work);
+        let progress = self.state.run(
+            (space, start),
+            (&mut self.buckets, (), Gait::Pruned),
+            keep_nearest,
+            recorder,
+            work,
+        );
         let nearest = nearest.map(|(_, id)| id);
         (progress != Progress::Paused).then(|| nearest.ok_or(self.failure()))
     }

@@ -209,6 +209,7 @@ impl Space {
 pub(super) struct Numbering(Vec<(NodeId, MapId, Area)>);
 
 impl Numbering {
+    #[inline]
     pub fn site(&self, id: NodeId) -> Site {
         let (base, map, padded) = self.0[self.0.partition_point(|board| board.0 <= id) - 1];
         let (index, stride) = ((id - base) as i32, padded.size().x);

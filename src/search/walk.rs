@@ -27,11 +27,22 @@ macro_rules! each_dir {
     )*};
 }
 
+/// Which successors a node has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Gait {
+    /// Every neighbour.
+    Plain,
+    /// The neighbours that a jump would set off towards. Every tile is still reached.
+    Pruned,
+    /// Where those jumps end, on a board with enough even ground.
+    Jumping,
+}
+
 pub(super) struct Walk<'a, E, T> {
     space: &'a Space,
     aim: &'a Aim,
     overlay: &'a Overlay,
-    halts: Option<&'a Halts>,
+    style: (Gait, &'a Halts),
     estimator: E,
     goal_test: T,
     /// That of the last node, since the next is nearly always on the same.
@@ -43,18 +54,22 @@ pub(super) struct Walk<'a, E, T> {
 struct Floor<'a> {
     board: &'a Board,
     beacons: &'a [(usize, Beacon)],
+    /// `None` if no successors are pruned.
     jumps: Option<&'a Jumps>,
+    is_jumping: bool,
     halts: &'a [(usize, Area)],
 }
 
 impl<'a> Floor<'a> {
-    fn new(number: usize, space: &'a Space, aim: &'a Aim, halts: Option<&'a Halts>) -> Self {
+    fn new(number: usize, space: &'a Space, aim: &'a Aim, (gait, halts): (Gait, &'a Halts)) -> Self {
         let board = &space.boards()[number];
+        let jumps = board.jumps.as_ref().filter(|_| gait != Gait::Plain);
         Self {
             board,
             beacons: aim.on(number),
-            jumps: halts.and(board.jumps()),
-            halts: halts.map_or(&[], |halts| halts.on(number)),
+            jumps,
+            is_jumping: gait == Gait::Jumping && board.jumps_pay_off(),
+            halts: halts.on(number),
         }
     }
 }
@@ -80,22 +95,27 @@ impl<E: Estimator, T: FnMut(NodeId, Node) -> bool> Problem for Walk<'_, E, T> {
             return;
         }
         if id.wrapping_sub(self.floor.board.base) as usize >= self.floor.board.grid.len() {
-            self.floor = Floor::new(self.space.board_of(id), self.space, self.aim, self.halts);
+            self.floor = Floor::new(self.space.board_of(id), self.space, self.aim, self.style);
         }
-        let Floor { board, jumps, halts, .. } = self.floor;
+        let Floor { board, jumps, is_jumping, halts, .. } = self.floor;
         let index = id - board.base;
         let here = Here { id, cost: node.cost.into(), index, point: board.grid.point(index) };
-        match jumps.filter(|_| !halts.iter().any(|(_, halt)| halt.contains(here.point))) {
-            Some(jumps) => {
+        let is_in_halt = (is_jumping || !self.overlay.is_empty())
+            && halts.iter().any(|(_, halt)| halt.contains(here.point));
+        if is_in_halt && !self.overlay.is_empty() {
+            frontier.work -= work::JUMP;
+            self.step_by_the_rules(here, frontier);
+        } else {
+            let dirs = jumps.map_or_else(
+                || board.grid.moves(index),
+                |jumps| jumps.directions(index, node.arrival().dir()),
+            );
+            if let Some(jumps) = jumps.filter(|_| is_jumping && !is_in_halt) {
                 frontier.work -= work::JUMP;
-                let dirs = jumps.directions(index, node.arrival().dir());
                 each_dir!(dirs, |dir| self.jump(here, dir, jumps, frontier));
-            }
-            None if self.overlay.is_empty() => {
-                let dirs = board.grid.moves(index);
+            } else {
                 each_dir!(dirs, |dir| self.step(here, dir, |_, cost| cost, frontier));
             }
-            None => self.step_by_the_rules(here, frontier),
         }
         if !board.link_tiles.is_empty() {
             self.take_links(here, frontier);
@@ -104,16 +124,16 @@ impl<E: Estimator, T: FnMut(NodeId, Node) -> bool> Problem for Walk<'_, E, T> {
 }
 
 impl<'a, E: Estimator, T> Walk<'a, E, T> {
-    /// The space must have a board. Without `halts`, the search does not jump.
+    /// The space must have a board.
     pub fn new(
         space: &'a Space,
         aim: &'a Aim,
         overlay: &'a Overlay,
-        halts: Option<&'a Halts>,
+        style: (Gait, &'a Halts),
         estimator: E,
         goal_test: T,
     ) -> Self {
-        Self { space, aim, overlay, halts, estimator, goal_test, floor: Floor::new(0, space, aim, halts) }
+        Self { space, aim, overlay, style, estimator, goal_test, floor: Floor::new(0, space, aim, style) }
     }
 
     /// `price` turns a node and its tile's cost into what entering it costs.

@@ -24,3 +24,5 @@ pub(crate) const SWEEP: Work = 5;
 pub(crate) const SIGHT: Work = 30;
 /// Reading an order and delivering its answer.
 pub(crate) const ORDER: Work = 1500;
+/// Looking up who stands on a tile.
+pub(crate) const TOLL: Work = 25;

@@ -170,6 +170,16 @@ fn fifty_units_sent_to_one_tile_settle_round_it_on_its_side_of_the_wall() {
 }
 
 #[test]
+fn a_large_gathering_comes_to_rest() {
+    let mut game =
+        Game::new(&picture(60, 30, |x, y| if x == 25 && !(13..17).contains(&y) { '@' } else { '.' }));
+    let units: Vec<Entity> =
+        (0..300).map(|number| sent(&mut game, at(number % 15, 5 + number / 15), at(45, 15))).collect();
+    game.run_until(|game| units.iter().all(|&unit| game.status(unit) == PathStatus::Arrived));
+    assert!(play_out(&mut game, &units) < 20 * 60);
+}
+
+#[test]
 fn a_gathering_fills_a_room_behind_a_door() {
     let mut game = Game::new(&picture(24, 9, |x, y| if x == 18 && y != 4 { '@' } else { '.' }));
     let units: Vec<Entity> =
@@ -382,9 +392,7 @@ fn no_units_overlap_at_mixed_speeds_and_sizes_on_any_map_under_edits() {
             trial.game.update();
             referee.check(&mut trial.game, &units);
         }
-        units
-            .iter()
-            .for_each(|&unit| trial.game.entity(unit).get_mut::<FollowPath>().unwrap().paused = false);
+        units.iter().for_each(|&unit| _ = trial.game.entity(unit).insert(FollowPath::new(8.0)));
         trial.game.run_until(|game| units.iter().all(|&unit| game.get::<PathRequest>(unit).is_none()));
     });
 }

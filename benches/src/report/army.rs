@@ -1,0 +1,143 @@
+//! Ten thousand units.
+
+use std::collections::HashSet;
+
+use bevy::prelude::*;
+use bevy_northstar::prelude as northstar;
+use bevy_tilepath::prelude::*;
+use pathfinding::prelude::dijkstra_all;
+
+use super::{
+    Target::{self, AtLeast, AtMost},
+    frames::answer_all,
+    row,
+};
+use crate::{
+    crowd::{SPEED, spawn_units},
+    engines::{Flat, northstar_settings, northstar_with, voxel},
+    generate::queries,
+    map::{Map, Trip},
+    timing::{best_of, mean, percentile, timed},
+    world::Game,
+};
+
+/// Three minutes, in which a unit walks 720 tiles.
+const FRAMES: usize = 3 * 60 * 60;
+/// Times are taken over the first half minute, while nearly all units walk.
+const BUSY_FRAMES: usize = 30 * 60;
+
+pub fn measure(map: &Map) {
+    let mut trips = queries(map, &mut Game::without_indices(map), 12_000, u32::MAX);
+    let (mut starts, mut goals) = (HashSet::new(), HashSet::new());
+    trips.retain(|&(start, goal)| starts.insert(start) & goals.insert(goal));
+    trips.truncate(10_000);
+
+    let ((frames, arrived), (few_frames, few_arrived)) = (march(map, &trips), march(map, &trips[..1000]));
+    row(
+        "10,000 colliding units on a 512² game map: mean milliseconds a frame",
+        AtMost(4.0),
+        mean(&frames) / 1000.0,
+    );
+    row("… 99th percentile", AtMost(8.0), percentile(&frames, 99) / 1000.0);
+    row("… time per unit over that with 1,000", AtMost(2.0), mean(&frames) / (10.0 * mean(&few_frames)));
+    row("… how many arrive within three minutes", Target::None, arrived as f64);
+    row("1,000 of them: mean milliseconds a frame", Target::None, mean(&few_frames) / 1000.0);
+    row("… how many arrive", Target::None, few_arrived as f64);
+    for count in [1000, 10_000] {
+        let (frames, arrived) = march_with_northstar(map, &trips[..count]);
+        row(
+            &format!("{count} units under `bevy_northstar`'s avoidance: mean milliseconds a frame"),
+            Target::None,
+            mean(&frames) / 1000.0,
+        );
+        row("… how many arrive", Target::None, arrived as f64);
+    }
+    one_goal(map, &trips);
+}
+
+/// The time of each busy frame, and the number of arrivals at the end.
+fn march(map: &Map, trips: &[Trip]) -> (Vec<f64>, usize) {
+    let mut game = Game::ready(map);
+    let units = spawn_units(&mut game, trips, Occupant::default());
+    let frames: Vec<f64> = (0..FRAMES).map(|_| timed(|| game.app.update()).1).collect();
+    (
+        frames[..BUSY_FRAMES].to_vec(),
+        units.iter().filter(|&&unit| game.app.world().get(unit) == Some(&PathStatus::Arrived)).count(),
+    )
+}
+
+/// Its agents hop, here as often as ours finish a step. One that fails asks again, as its demo's do.
+fn march_with_northstar(map: &Map, trips: &[Trip]) -> (Vec<f64>, usize) {
+    use northstar::{
+        AgentOfGrid, AgentPos, Blocking, NextPos, OrdinalNeighborhood, Pathfind, PathfindingFailed,
+        RerouteFailed,
+    };
+    let hop = |mut agents: Query<(Entity, &mut AgentPos, &NextPos)>,
+               mut frame: Local<u32>,
+               mut commands: Commands| {
+        *frame += 1;
+        for (agent, mut position, next) in agents
+            .iter_mut()
+            .filter(|(agent, ..)| (agent.index_u32() + *frame).is_multiple_of((60.0 / SPEED) as u32))
+        {
+            position.0 = next.0;
+            commands.entity(agent).remove::<NextPos>();
+        }
+    };
+    let retry = |failed: Query<(Entity, &Pathfind), Or<(With<PathfindingFailed>, With<RerouteFailed>)>>,
+                 mut commands: Commands| {
+        for (agent, order) in &failed {
+            commands
+                .entity(agent)
+                .remove::<(PathfindingFailed, RerouteFailed)>()
+                .insert(Pathfind::new(order.goal));
+        }
+    };
+    let mut game = Game::with_plugins(|app| {
+        app.add_plugins(northstar::NorthstarPlugin::<OrdinalNeighborhood>::default())
+            .add_systems(Update, (hop, retry).before(northstar::PathingSet));
+    });
+    let grid = game
+        .world()
+        .spawn(northstar_with::<OrdinalNeighborhood>(map, northstar_settings(map).enable_collision()))
+        .id();
+    let agents: Vec<Entity> = trips
+        .iter()
+        .map(|&(start, goal)| {
+            game.world()
+                .spawn((AgentPos(voxel(start)), Pathfind::new(voxel(goal)), Blocking, AgentOfGrid(grid)))
+                .id()
+        })
+        .collect();
+    let frames: Vec<f64> = (0..FRAMES).map(|_| timed(|| game.app.update()).1).collect();
+    let has_arrived = |(&agent, trip): (&Entity, &Trip)| {
+        game.app.world().get::<AgentPos>(agent).is_some_and(|position| position.0 == voxel(trip.1))
+    };
+    (frames[..BUSY_FRAMES].to_vec(), agents.iter().zip(trips).map(has_arrived).filter(|&has| has).count())
+}
+
+fn one_goal(map: &Map, trips: &[Trip]) {
+    let (goal, flat, mut game) = (trips[0].1, Flat::new(map), Game::ready(map));
+    let flood = best_of(3, || dijkstra_all(&flat.node(goal), |&node| flat.successors(node)).len());
+    let idle = best_of(20, || game.app.update());
+    game.app.insert_resource(PathBudget(u32::MAX));
+    let field = game.world().spawn_empty().id();
+    let goals = [goal, trips[1].1];
+    let mut builds = (0..6).map(|number| {
+        game.world().entity_mut(field).insert(FlowField::to(goals[number % 2]));
+        timed(|| game.app.update()).1 - idle
+    });
+    let build = builds.by_ref().fold(f64::INFINITY, f64::min);
+    row("A flow field on that map: times `pathfinding`'s `dijkstra_all`", AtLeast(4.0), flood / build);
+
+    let to_one: Vec<Trip> = trips.iter().map(|&(start, _)| (start, goal)).collect();
+    let planning = (0..3)
+        .map(|_| answer_all(&mut Game::ready(map), &to_one).iter().sum::<f64>())
+        .fold(f64::INFINITY, f64::min);
+    row(
+        "10,000 orders to one goal: time until all are answered, over one `dijkstra_all`",
+        AtMost(3.0),
+        planning / flood,
+    );
+    row("… over one flow field", Target::None, planning / build);
+}

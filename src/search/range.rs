@@ -1,0 +1,87 @@
+//! All the tiles within some cost of a start, and the way to each.
+
+use std::sync::OnceLock;
+
+use bevy::platform::collections::HashMap;
+
+use super::{
+    Segment, Space, Via,
+    nodes::{Arrival, Node, NodeId},
+    route,
+    space::Numbering,
+};
+use crate::grid::Site;
+
+#[derive(Clone, Copy, Debug)]
+struct Reached {
+    id: NodeId,
+    cost: u32,
+    parent: NodeId,
+    arrival: Arrival,
+    may_stop: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Range {
+    /// Cheapest first, so the start comes first.
+    tiles: Vec<Reached>,
+    /// The link that enters each tile that is entered by one.
+    links: Vec<(NodeId, Via)>,
+    numbering: Numbering,
+    /// Made at the first look-up, since many ranges are only drawn.
+    by_site: OnceLock<HashMap<Site, Reached>>,
+}
+
+impl Range {
+    pub(super) fn new(space: &Space, capacity: usize) -> Self {
+        Self { tiles: Vec::with_capacity(capacity), numbering: space.numbering(), ..Self::default() }
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, space: &Space, id: NodeId, node: Node, may_stop: bool) {
+        let (cost, parent, arrival) = (node.cost, node.parent, node.arrival());
+        self.tiles.push(Reached { id, cost, parent, arrival, may_stop });
+        if arrival == Arrival::LINK {
+            self.links.extend(route::via(space, parent, id, arrival).map(|(via, _)| (id, via)));
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.tiles.len()
+    }
+
+    pub fn start(&self) -> Option<Site> {
+        self.tiles.first().map(|tile| self.numbering.site(tile.id))
+    }
+
+    /// The tiles on which a move may end, with their costs.
+    #[inline]
+    pub fn stops(&self) -> impl Iterator<Item = (Site, u32)> {
+        self.tiles.iter().filter(|tile| tile.may_stop).map(|tile| (self.numbering.site(tile.id), tile.cost))
+    }
+
+    pub fn cost_to(&self, site: Site) -> Option<u32> {
+        self.find(site).filter(|tile| tile.may_stop).map(|tile| tile.cost)
+    }
+
+    /// The steps from the start to a tile on which a move may end.
+    pub fn segments_to(&self, mut end: Site) -> Option<Vec<Segment>> {
+        let (mut tile, mut segments) = (self.find(end).filter(|tile| tile.may_stop)?, Vec::new());
+        while tile.arrival != Arrival::START {
+            let link = || self.links.iter().find(|link| link.0 == tile.id).map(|link| link.1);
+            let (via, from) =
+                (tile.arrival.dir().map(Via::Step).or_else(link)?, self.numbering.site(tile.parent));
+            let before = self.find(from)?;
+            segments.push(Segment { via, steps: 1, step_cost: tile.cost - before.cost, end });
+            (tile, end) = (before, from);
+        }
+        segments.reverse();
+        Some(segments)
+    }
+
+    fn find(&self, site: Site) -> Option<&Reached> {
+        self.by_site
+            .get_or_init(|| self.tiles.iter().map(|&tile| (self.numbering.site(tile.id), tile)).collect())
+            .get(&site)
+    }
+}
