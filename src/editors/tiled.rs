@@ -11,7 +11,8 @@ use crate::{Cell, Ground, NavLayer, NavMap, Terrain};
 /// Makes a Tiled map walkable. Put it beside the `TiledMap`, or beside a `TiledWorld`.
 ///
 /// Each tile layer becomes a [`NavLayer`], again after every reload. On a `TiledMap`, cells are the
-/// tiles' `TilePos`. A tile is described by its properties in the tileset, or else by its layer:
+/// tiles' `TilePos`. A tile is described by its properties in the tileset, then by its id, or else
+/// by its layer:
 ///
 /// | Property | Type | Effect |
 /// |---|---|---|
@@ -37,6 +38,8 @@ pub struct TiledNav {
     /// `None` leaves a layer out.
     layers: BTreeMap<String, Option<Ground>>,
     properties: BTreeMap<String, Ground>,
+    /// By the tileset's name, and then the tile's id.
+    tiles: BTreeMap<String, BTreeMap<u32, Ground>>,
 }
 
 impl TiledNav {
@@ -56,6 +59,28 @@ impl TiledNav {
     pub fn with_property(mut self, name: impl Into<String>, ground: Ground) -> Self {
         self.properties.insert(name.into(), ground);
         self
+    }
+
+    /// Says what the tiles with these ids in a tileset are, unless their properties do.
+    ///
+    /// Prefer it to [`NavMap::with_textures`], since a texture index does not tell the tilesets apart,
+    /// and in a collection of images is not the tile's id.
+    pub fn with_tile_ids(
+        mut self,
+        tileset: impl Into<String>,
+        ids: impl IntoIterator<Item = u32>,
+        ground: Ground,
+    ) -> Self {
+        self.tiles.entry(tileset.into()).or_default().extend(ids.into_iter().map(|id| (id, ground)));
+        self
+    }
+
+    fn mark(&self, mut entity: EntityCommands, tileset: &tiled::Tileset, id: u32) {
+        let Some(tile) = tileset.get_tile(id) else { return };
+        let mut grounds = self.grounds(&tile.properties).peekable();
+        let by_id = self.tiles.get(&tileset.name).and_then(|tiles| tiles.get(&id)).copied();
+        let by_id = by_id.filter(|_| grounds.peek().is_none());
+        grounds.chain(by_id).for_each(|ground| mark_tile(entity.reborrow(), ground));
     }
 
     fn grounds<'a>(&'a self, properties: &'a tiled::Properties) -> impl Iterator<Item = Ground> + 'a {
@@ -98,6 +123,8 @@ impl TiledNav {
             self.properties.keys().map(String::as_str),
             &properties.iter().map(String::as_str).collect(),
         );
+        let tilesets = maps.iter().flat_map(|map| map.tilesets()).map(|tileset| tileset.name.as_str());
+        warn_of_unknown("Tiled tileset", self.tiles.keys().map(String::as_str), &tilesets.collect());
     }
 }
 
@@ -141,12 +168,8 @@ pub(super) fn read_layers(
 
             let tileset = file.tilesets().get(tileset.0 as usize);
             for &entity in storage.iter().flatten() {
-                if let Some(tile) =
-                    tiles.get(entity).ok().zip(tileset).and_then(|(id, tileset)| tileset.get_tile(id.0))
-                {
-                    rules
-                        .grounds(&tile.properties)
-                        .for_each(|ground| mark_tile(commands.entity(entity), ground));
+                if let Some((id, tileset)) = tiles.get(entity).ok().zip(tileset) {
+                    rules.mark(commands.entity(entity), tileset, id.0);
                 }
             }
         }

@@ -3,6 +3,7 @@
 mod bad_input;
 mod budget;
 mod crowds;
+mod editors;
 mod flow;
 mod game;
 mod layers;
