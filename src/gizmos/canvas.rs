@@ -62,10 +62,10 @@ impl Canvas<'_> {
         }
     }
 
-    /// A short arrow in the middle of a tile, which points towards another.
-    pub fn pointer(&mut self, point: IVec2, towards: IVec2, color: Color) {
+    /// An arrow in the middle of a tile, which points towards another. A `scale` of 1 fills the tile.
+    pub fn pointer(&mut self, point: IVec2, towards: IVec2, scale: f32, color: Color) {
         let centre = self.frame.world(point.as_dvec2());
-        let length = self.inner_box().min_element() * 0.4;
+        let length = self.inner_box().min_element() * scale;
         let half = (self.frame.world(towards.as_dvec2()) - centre).normalize_or_zero() * length;
         self.drawing.arrow_2d(centre - half, centre + half, color).with_tip_length(length * 0.7);
     }

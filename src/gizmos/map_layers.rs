@@ -52,14 +52,18 @@ pub(super) fn draw_maps(
             for point in in_view.into_iter().filter(|area| area.count() <= MOST_TILES).flat_map(Area::points)
             {
                 if let Some(region) = board.regions.at(&board.grid, point).filter(|_| layers.regions) {
-                    // Steps of the golden angle keep neighbouring numbers far apart in hue.
-                    canvas.tile(point, 0.6, Color::hsl((region as f32 * 137.508) % 360.0, 0.9, 0.65));
+                    // Steps of the golden angle keep neighbouring numbers far apart in hue. The first is
+                    // violet, which no other layer uses.
+                    canvas.tile(point, 0.6, Color::hsl((280.0 + region as f32 * 137.508) % 360.0, 0.9, 0.7));
                 }
                 for (field, space) in fields.with_spaces(&views).filter(|_| layers.flow) {
-                    if let Some((_, Some(step))) = field.at(space, map.site_at(point))
+                    // A field leads out of walls too, but arrows there would hide them.
+                    let site = map.site_at(point);
+                    if space.board_at(site).is_some_and(|board| board.grid.cost_at(point) != 0)
+                        && let Some((_, Some(step))) = field.at(space, site)
                         && step.end.map == board.map
                     {
-                        canvas.pointer(point, step.end.point, layers.detail_color);
+                        canvas.pointer(point, step.end.point, 0.9, layers.detail_color);
                     }
                 }
                 if layers.costs && (board.grid.cost_at(point) != 0 || map.covers(point)) {

@@ -56,7 +56,7 @@ pub(super) fn draw_details(
     for node in nodes {
         let point = node.site.point;
         if let Some(parent) = node.parent.filter(|parent| arrows && parent.map == map) {
-            canvas.pointer(point, parent.point, layers.detail_color);
+            canvas.pointer(point, parent.point, 0.4, layers.detail_color);
         }
         if values {
             let (g, h) = (u64::from(node.cost), u64::from(node.estimate));

@@ -6,6 +6,7 @@ mod crowds;
 mod editors;
 mod flow;
 mod game;
+mod gizmos;
 mod layers;
 mod links;
 mod living_map;
