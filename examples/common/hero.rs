@@ -28,17 +28,9 @@ pub fn at(position: Vec2, assets: &AssetServer) -> impl Bundle {
     (Hero, Figure::Knight.named_at(position, assets), FollowPath::new(6.0))
 }
 
-fn send(
-    mouse: Mouse,
-    hero: Single<Entity, With<Hero>>,
-    maps: Query<Entity, With<NavMap>>,
-    pathfinder: Pathfinder,
-    mut commands: Commands,
-) {
+fn send(mouse: Mouse, hero: Single<Entity, With<Hero>>, pathfinder: Pathfinder, mut commands: Commands) {
     // The goal names its map, since that need not be the one that the hero is on.
-    if let Some(position) = mouse.click(MouseButton::Left)
-        && let Some(goal) = maps.iter().find_map(|map| Some((map, pathfinder.tile_on(map, position)?)))
-    {
+    if let Some(goal) = mouse.click(MouseButton::Left).and_then(|click| pathfinder.place_at(click)) {
         commands.entity(*hero).insert(PathRequest::to(goal).or_nearest());
     }
 }

@@ -10,6 +10,7 @@ pub mod mouse;
 pub mod playback;
 pub mod text_map;
 pub mod tileset;
+pub mod walls;
 
 use bevy::{asset::AssetMetaCheck, image::ImageSamplerDescriptor, prelude::*};
 use bevy_ecs_tilemap::prelude::*;

@@ -6,7 +6,6 @@ mod diagnostics;
 mod orders;
 mod report;
 mod selection;
-mod walls;
 mod world;
 
 use bevy::prelude::*;
@@ -20,7 +19,7 @@ fn main() {
     App::new()
         .add_plugins(common::Scaffolding { title: "demo", help: HELP })
         .add_plugins((TilePathPlugin::default(), TilePathGizmosPlugin, TilePathDiagnosticsPlugin))
-        .add_plugins((world::plugin, selection::plugin, orders::plugin, walls::plugin))
+        .add_plugins((world::plugin, selection::plugin, orders::plugin, common::walls::plugin))
         .add_plugins((report::plugin, diagnostics::plugin))
         .run();
 }

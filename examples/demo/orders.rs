@@ -5,7 +5,7 @@ use bevy_tilepath::prelude::*;
 
 use crate::{common::mouse::Mouse, selection::Selected};
 
-#[derive(Resource, Clone, Copy, Default)]
+#[derive(Resource, Clone, Copy, Default, PartialEq)]
 pub struct Planning {
     pub is_fast: bool,
     pub is_smooth: bool,
@@ -24,7 +24,10 @@ impl Planning {
 }
 
 pub fn plugin(app: &mut App) {
-    app.init_resource::<Planning>().add_systems(Update, (switch_planning, select_or_send).chain());
+    app.init_resource::<Planning>().add_systems(
+        Update,
+        (switch_planning, switch_crowd.run_if(resource_changed::<Planning>), select_or_send).chain(),
+    );
 }
 
 fn select_or_send(
@@ -46,14 +49,27 @@ fn select_or_send(
     }
 }
 
+/// An occupant steps from tile to tile, so units take up no room while they walk at any angle.
+fn switch_crowd(planning: Res<Planning>, units: Query<Entity, With<FollowPath>>, mut commands: Commands) {
+    for unit in &units {
+        if planning.is_smooth {
+            commands.entity(unit).remove::<Occupant>();
+        } else {
+            commands.entity(unit).insert_if_new(Occupant::default());
+        }
+    }
+}
+
 fn switch_planning(
     keys: Res<ButtonInput<KeyCode>>,
     mut planning: ResMut<Planning>,
     walking: Query<(Entity, &PathRequest), With<Selected>>,
     mut commands: Commands,
 ) {
-    planning.is_fast ^= keys.just_pressed(KeyCode::KeyF);
-    planning.is_smooth ^= keys.just_pressed(KeyCode::KeyS);
+    planning.set_if_neq(Planning {
+        is_fast: planning.is_fast ^ keys.just_pressed(KeyCode::KeyF),
+        is_smooth: planning.is_smooth ^ keys.just_pressed(KeyCode::KeyS),
+    });
     // An equal request changes nothing, so this plans anew only after a switch.
     for (unit, request) in &walking {
         commands.entity(unit).insert(planning.request(request.goals()[0]));

@@ -51,7 +51,7 @@ fn show(
     mut status: ResMut<Status>,
 ) {
     let (name, log) = *selected;
-    let smoothing = if planning.is_smooth { "on" } else { "off" };
+    let smoothing = if planning.is_smooth { "on, no collisions" } else { "off" };
     let playback = match log.pace() {
         Some(_) => format!(" | step {} of {} (Enter stops stepping)", log.position(), log.step_count()),
         None => String::new(),

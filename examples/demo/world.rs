@@ -41,7 +41,12 @@ fn spawn(mut commands: Commands, assets: Res<AssetServer>) {
         let size = f32::from(profile.size());
         let position = map.world_pos(tile) + tileset.tile_size * (size - 1.0) / 2.0;
         commands
-            .spawn((figure.named_at(position, &assets), FollowPath::new(speed).slowed_by_cost(), profile))
+            .spawn((
+                figure.named_at(position, &assets),
+                FollowPath::new(speed).slowed_by_cost(),
+                Occupant::default(),
+                profile,
+            ))
             .insert_if(Selected, || figure == Figure::Knight)
             .entry::<Transform>()
             .and_modify(move |mut transform| transform.scale = Vec2::splat(size * 1.25).extend(1.0));

@@ -1,7 +1,7 @@
 //! Where a unit may move. The other units count only as rules of the query, so the map never changes.
 
 use bevy::{ecs::system::SystemParam, prelude::*};
-use bevy_ecs_tilemap::{helpers::hex_grid::neighbors::HexNeighbors, prelude::*};
+use bevy_ecs_tilemap::prelude::*;
 use bevy_tilepath::prelude::*;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,7 +23,6 @@ pub struct Unit {
 pub struct Battle<'w, 's> {
     pub pathfinder: Pathfinder<'w, 's>,
     pub units: Query<'w, 's, (Entity, &'static Unit, &'static Profile)>,
-    size: Single<'w, 's, &'static TilemapSize>,
 }
 
 impl Battle<'_, '_> {
@@ -41,8 +40,10 @@ impl Battle<'_, '_> {
 
     /// The tiles next to a side's units, each as often as it has such neighbours.
     pub fn zone_of_control(&self, side: Side) -> Vec<TilePos> {
-        let around = |tile| HexNeighbors::get_neighboring_positions_row_odd(tile, &self.size);
-        self.army(side).flat_map(|(_, unit)| around(&unit.tile).iter().copied().collect::<Vec<_>>()).collect()
+        self.army(side)
+            .flat_map(|(_, unit)| self.pathfinder.at(unit.tile).neighbours())
+            .map(TilePos::from)
+            .collect()
     }
 
     pub fn range(&self, mover: Entity) -> Option<MoveRange> {

@@ -25,7 +25,7 @@ fn shoot(
     for tower in towers.iter().map(|tower| tower.translation.truncate()) {
         let in_reach =
             creeps.iter_mut().filter(|(_, creep, _)| creep.translation.truncate().distance(tower) < REACH);
-        if let Some((mut creep, transform, _)) = in_reach.min_by_key(|(.., path)| path.remaining().len()) {
+        if let Some((mut creep, transform, _)) = in_reach.min_by_key(|(.., path)| path.remaining_cost()) {
             creep.health -= time.delta_secs();
             gizmos.line_2d(
                 tower + Vec2::Y * 10.0,

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilepath::prelude::*;
 
-use crate::common::{mouse::Mouse, tileset::Tileset};
+use super::{mouse::Mouse, tileset::Tileset};
 
 /// The texture that a painted wall covers.
 #[derive(Component)]
