@@ -3,8 +3,10 @@
 mod bad_input;
 mod budget;
 mod crowds;
+mod editors;
 mod flow;
 mod game;
+mod gizmos;
 mod layers;
 mod links;
 mod living_map;
