@@ -79,13 +79,18 @@ pub(super) struct Layer {
 }
 
 impl Layer {
+    /// It has no cells until [`Self::allocate`], so that a map that is too large costs nothing.
     pub fn new(source: Source, offset: IVec2) -> Self {
-        let words = vec![Word::Nothing; source.size.element_product() as usize];
+        let words = Vec::new();
         Self { source, offset, first_slot: None, words, fences: default(), extras: default(), tile_count: 0 }
     }
 
+    pub fn allocate(&mut self) {
+        self.words.resize(self.cell_count() as usize, Word::Nothing);
+    }
+
     pub fn cell_count(&self) -> u32 {
-        self.words.len() as u32
+        self.source.size.element_product()
     }
 
     pub fn has_ground(&self) -> bool {

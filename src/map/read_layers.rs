@@ -16,6 +16,10 @@ use super::{
 
 /// How far a tilemap may lie from its map's origin, in tiles. An `f32` counts exactly up to here.
 const FARTHEST: f64 = (1 << 24) as f64;
+/// The longest side of one tilemap. A grid's margin would outweigh a longer, thinner one.
+const LONGEST_SIDE: u32 = 1 << 16;
+/// The most cells in all the layers and chunks of one map.
+const MOST_CELLS: u64 = 4 * MOST_TILES;
 
 type IsMapOrLayer = Or<(With<NavMap>, With<NavLayer>)>;
 type Reshaped = Or<(
@@ -46,8 +50,10 @@ impl TilemapItem<'_, '_> {
     fn fault(&self) -> Option<String> {
         let (TilemapSize { x, y }, entity) = (*self.size, self.entity);
         let spacing = Vec2::from(self.grid_size);
-        if !(1..=MOST_TILES).contains(&(u64::from(x) * u64::from(y))) {
-            Some(format!("the tilemap {entity} has {x} by {y} tiles, but must have from 1 to {MOST_TILES}"))
+        if !(1..=MOST_TILES).contains(&(u64::from(x) * u64::from(y))) || x.max(y) > LONGEST_SIDE {
+            Some(format!(
+                "the tilemap {entity} has {x} by {y} tiles, but must have from 1 to {MOST_TILES}, and at most {LONGEST_SIDE} a side"
+            ))
         } else {
             (!spacing.is_finite() || spacing.element_product() == 0.0)
                 .then(|| format!("the tilemap {entity} has a TilemapGridSize of {spacing}"))
@@ -172,18 +178,30 @@ fn arrange(map: &mut MapState, tilemaps: &[TilemapItem], placements: &Placements
     }
 
     map.sheets = sheets::cover(map.layers.iter().map(Layer::area), &map.sheets);
-    if let Some(size) = map.sheets.iter().find(|sheet| sheet.count() > MOST_TILES).map(|sheet| sheet.size()) {
-        fault = Some(format!(
-            "its tilemaps span {} by {} tiles, but may span at most {MOST_TILES}",
-            size.x, size.y
-        ));
+    if let Some(excess) = excess(map) {
+        fault = Some(excess);
         map.sheets.clear();
         map.layers.clear();
     }
+    map.layers.iter_mut().for_each(Layer::allocate);
     if let Some(fault) = fault.as_ref().filter(|_| fault != map.fault) {
         error!("The NavMap on {} cannot be used: {fault}.", map.entity);
     }
     map.fault = fault;
+}
+
+/// In what way the map is too large, if it is.
+fn excess(map: &MapState) -> Option<String> {
+    if let Some(size) = map.sheets.iter().find(|sheet| sheet.count() > MOST_TILES).map(|sheet| sheet.size()) {
+        return Some(format!(
+            "its tilemaps span {} by {} tiles, but may span at most {MOST_TILES}",
+            size.x, size.y
+        ));
+    }
+    let in_layers: u64 = map.layers.iter().map(|layer| u64::from(layer.cell_count())).sum();
+    let cells = in_layers.max(map.sheets.iter().map(|sheet| sheet.count()).sum());
+    (cells > MOST_CELLS)
+        .then(|| format!("its tilemaps have {cells} cells in all, but may have at most {MOST_CELLS}"))
 }
 
 /// Where a tilemap lies in its map, or `None` if it does not fit there.

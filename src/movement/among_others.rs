@@ -2,15 +2,20 @@
 
 use bevy::prelude::*;
 
-use super::{FollowPath, LinkEntered, TileEntered, face, placing::Placing};
+use super::{
+    FollowPath, LinkEntered, TileEntered, face,
+    placing::Placing,
+    reports::{Report, Reports},
+};
 use crate::{Occupant, Pathfinder, Profile};
 
 pub(crate) fn follow_crowd(
     pathfinder: Pathfinder,
     mut units: Query<(Entity, &mut FollowPath, &mut Occupant, Option<&Profile>, Option<&ChildOf>)>,
     mut placing: Placing,
-    mut commands: Commands,
+    mut reporter: Reports,
 ) {
+    let mut reports = Vec::new();
     for (unit, mut follow, mut occupant, profile, parent) in &mut units {
         if let Some(position) = occupant.moved_to() {
             placing.shift(unit, parent, |old| {
@@ -21,14 +26,14 @@ pub(crate) fn follow_crowd(
             });
         }
         for (map, cell) in occupant.tiles_entered().filter(|_| follow.reports_tiles) {
-            commands.trigger(TileEntered { entity: unit, map, cell });
+            reports.push(Report::Tile(TileEntered { entity: unit, map, cell }));
         }
         let step = occupant.next_step();
         let mut speed = follow.speed_towards(step, profile, &pathfinder);
         if follow.entered_link != step.and_then(|step| step.link) {
             follow.entered_link = step.and_then(|step| step.link);
             if let Some((link, to)) = follow.entered_link.zip(step) {
-                commands.trigger(LinkEntered { entity: unit, link, to });
+                reports.push(Report::Link(LinkEntered { entity: unit, link, to }));
                 // An observer may be about to pause it.
                 speed = 0.0;
             }
@@ -37,4 +42,5 @@ pub(crate) fn follow_crowd(
             occupant.speed = Some(speed);
         }
     }
+    reporter.fire(reports);
 }

@@ -3,6 +3,7 @@
 mod alone;
 mod among_others;
 mod placing;
+mod reports;
 
 use bevy::prelude::*;
 
@@ -16,7 +17,7 @@ use crate::{Cell, Pathfinder, Profile, Step, Stride};
 /// It leaves z and rotation alone. If the game puts the unit elsewhere on the way, it is planned again
 /// from there. If a new path starts far from the unit, the unit is put on its start.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
-#[require(Transform, Stride)]
+#[require(Transform, Stride, reports::Seniority)]
 #[reflect(Component, Debug, PartialEq)]
 pub struct FollowPath {
     /// Tiles a second. A diagonal is √2 tiles long.
@@ -109,7 +110,7 @@ pub struct LinkEntered {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.register_type::<FollowPath>().add_observer(
+    app.register_type::<FollowPath>().add_observer(reports::number_unit).add_observer(
         |removed: On<Remove, FollowPath>, mut strides: Query<&mut Stride>| {
             // Nobody would finish it.
             if let Ok(mut stride) = strides.get_mut(removed.entity) {

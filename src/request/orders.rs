@@ -11,7 +11,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::{Path, PathRequest, PathStatus, Stride};
+use super::{Goal, Path, PathRequest, PathStatus, Stride};
 use crate::{
     grid::Site,
     map::{OnMap, Profile},
@@ -70,8 +70,10 @@ pub(crate) struct Orders {
     pub(super) shortcut_queue: VecDeque<Ticket>,
     /// The units whose orders follow an entity, with the ages of those orders.
     pub(super) followers: Vec<(Entity, u64)>,
-    /// The units whose whole paths are to be checked against the map.
+    /// The units whose strides and whole paths are to be checked against the map.
     pub(super) unchecked: Vec<Entity>,
+    /// The size in the profile that is just being replaced or removed.
+    former_size: Option<u8>,
 }
 
 impl Orders {
@@ -153,12 +155,15 @@ impl Orders {
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Orders>()
+        // Bevy does not look inside a `SmallVec` for the types that a saved request needs.
+        .register_type::<Goal>()
         .add_observer(request_inserted)
         .add_observer(request_removed)
         .add_observer(path_inserted)
         .add_observer(path_removed)
-        .add_observer(profile_changed::<Insert>)
-        .add_observer(profile_changed::<Remove>)
+        .add_observer(profile_discarded)
+        .add_observer(profile_changed::<Insert, true>)
+        .add_observer(profile_changed::<Remove, false>)
         .add_observer(map_named);
 }
 
@@ -179,7 +184,7 @@ fn came_along<T: Component>(inserted: &[ComponentId], components: &Components) -
 fn request_inserted(
     inserted: On<Insert, PathRequest>,
     requests: Query<&PathRequest, Allow<Disabled>>,
-    paths: Paths,
+    mut paths: Query<&mut Path, Allow<Disabled>>,
     components: &Components,
     mut statuses: Statuses,
     mut orders: ResMut<Orders>,
@@ -187,21 +192,25 @@ fn request_inserted(
 ) {
     let unit = inserted.entity;
     let Ok(request) = requests.get(unit) else { return };
-    let path = paths.get(unit).ok();
-    let preview = path
+    let has_path = paths.contains(unit);
+    let preview = paths
+        .get_mut(unit)
+        .ok()
         .filter(|path| !path.answers_order && came_along::<Path>(inserted.trigger().components, components));
     if preview.is_none() && orders.get(unit).is_some_and(|order| order.request.as_ref() == Some(request)) {
         return;
     }
     orders.open(unit, Some(request.clone()));
-    if let Some((preview, order)) = preview.zip(orders.get_mut(unit)) {
+    if let Some((mut preview, order)) = preview.zip(orders.get_mut(unit)) {
+        // A scene inserts the two one by one, and must not let the path replace the request.
+        preview.answers_order = true;
         order.home = Some(preview.station().map);
         orders.unchecked.push(unit);
         return set_status(&mut statuses, unit, PathStatus::Walking);
     }
     orders.ask(unit, Need::Route);
     set_status(&mut statuses, unit, PathStatus::Searching);
-    if path.is_some() {
+    if has_path {
         commands.entity(unit).try_remove::<Path>();
     }
 }
@@ -271,12 +280,31 @@ fn start_over(unit: Entity, orders: &mut Orders, commands: &mut Commands) {
     }
 }
 
-fn profile_changed<E: EntityEvent>(
+fn profile_discarded(
+    discarded: On<Discard, Profile>,
+    profiles: Query<&Profile, Allow<Disabled>>,
+    mut orders: ResMut<Orders>,
+) {
+    orders.former_size = profiles.get(discarded.entity).ok().map(Profile::size);
+}
+
+fn profile_changed<E: EntityEvent, const STAYS: bool>(
     changed: On<E, Profile>,
+    mut strides: Query<(&mut Stride, &Profile), Allow<Disabled>>,
     mut orders: ResMut<Orders>,
     mut commands: Commands,
 ) {
-    start_over(changed.event_target(), &mut orders, &mut commands);
+    let (unit, former_size) = (changed.event_target(), orders.former_size.take().unwrap_or(1));
+    if let Ok((mut stride, profile)) = strides.get_mut(unit)
+        && stride.target().is_some()
+    {
+        // At another size, the ends of the step are no places to stand.
+        match former_size == if STAYS { profile.size() } else { 1 } {
+            true => orders.unchecked.push(unit),
+            false => stride.end(),
+        }
+    }
+    start_over(unit, &mut orders, &mut commands);
 }
 
 fn map_named(

@@ -129,6 +129,11 @@ impl PathRequest {
         self.rules.tiles.iter().map(|tile| (tile.place, tile.mark))
     }
 
+    /// Whether a goal is on no map but the one on which the order was given.
+    pub(super) fn needs_home(&self) -> bool {
+        self.goals.iter().any(|goal| matches!(goal, Goal::Tile(Place { map: None, .. }) | Goal::Position(_)))
+    }
+
     pub(super) fn follows_entity(&self) -> bool {
         self.goals.iter().any(|goal| matches!(goal, Goal::Entity(_)))
     }

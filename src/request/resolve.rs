@@ -89,10 +89,6 @@ impl<'a, F: Fn(Entity) -> Option<Sighting>> Resolver<'a, F> {
             return Err(PathError::InvalidRadius);
         }
         let goals = self.targets(request, home)?;
-        let width = 2 * u64::from(request.margin.steps()) + 1;
-        if width.saturating_mul(width).saturating_mul(goals.len() as u64) > MOST_GOAL_TILES {
-            return Err(PathError::TooManyGoals);
-        }
         let is_on_map = |target: &Target| {
             view.space.cost_at(target.site) != 0
                 || self.maps.get(target.site.map.entity()).is_some_and(|map| map.covers(target.site.point))
@@ -106,6 +102,12 @@ impl<'a, F: Fn(Entity) -> Option<Sighting>> Resolver<'a, F> {
 
     /// The tiles of the goals as they are now. A goal that has none is an error only if all are.
     pub fn targets(&self, request: &PathRequest, home: Entity) -> Result<Targets, PathError> {
+        let width = 2 * u64::from(request.margin.steps()) + 1;
+        let check_count = |count: usize| match width.saturating_mul(width).saturating_mul(count as u64) {
+            ..=MOST_GOAL_TILES => Ok(()),
+            _ => Err(PathError::TooManyGoals),
+        };
+        check_count(request.goals.len())?;
         let (mut targets, mut error) = (Targets::new(), None);
         for (number, goal) in request.goals.iter().enumerate() {
             let mut add = |site| targets.push(Target { site, goal: number });
@@ -124,6 +126,8 @@ impl<'a, F: Fn(Entity) -> Option<Sighting>> Resolver<'a, F> {
                 },
             };
             error = error.or(added.err());
+            // One footprint is many tiles.
+            check_count(targets.len())?;
         }
         if targets.is_empty() { Err(error.unwrap_or(PathError::NoGoals)) } else { Ok(targets) }
     }

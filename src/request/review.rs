@@ -13,7 +13,7 @@ use super::{
 use crate::{
     grid::{Area, Change, Dir, Line, MapId},
     map::{Maps, Placements, Profile, Status},
-    search::{Margin, Space},
+    search::{Board, Margin, Space},
 };
 
 /// What an edit has done to a path, from the least harm up.
@@ -45,6 +45,7 @@ pub(crate) fn review_paths(
         let view = views.find(profile).ok().map(|view| &views.list[view]);
         let is_unchecked = unchecked.binary_search(&unit).is_ok();
         let turned = view
+            .filter(|view| is_unchecked || !view.edits.is_empty())
             .zip(stride)
             .is_some_and(|(view, stride)| turn_back(stride, view, &maps, || placements.position(unit)));
         let Some((path, order)) = path.zip(orders.get(unit)) else { continue };
@@ -87,18 +88,16 @@ fn turn_back(
     maps: &Maps,
     position: impl FnOnce() -> Option<Vec2>,
 ) -> bool {
-    let Some((from, to)) = stride.origin().zip(stride.target()).filter(|_| !view.edits.is_empty()) else {
-        return false;
-    };
+    let Some((from, to)) = stride.origin().zip(stride.target()) else { return false };
     let Some(map) = maps.get(to.map).filter(|_| from.map == to.map) else { return false };
-    let (site, target) = (map.site(from.cell), map.site(to.cell).point);
-    let Some((board, dir)) = view.space.board_at(site).zip(Dir::from_offset(target - site.point)) else {
-        return false;
-    };
-    let grid = &board.grid;
+    let (site, target) = (map.site(from.cell), map.site(to.cell));
+    let Some(dir) = Dir::from_offset(target.point - site.point) else { return false };
+    let is_legal =
+        view.space.board_at(site).map_or(view.space.cost_at(target) != 0, |Board { grid, .. }| {
+            grid.lets_through(grid.index(site.point), dir, |index| grid.is_open(index))
+        });
     let centre = map.body(view.profile.size()).centre();
-    let turns = !grid.lets_through(grid.index(site.point), dir, |index| grid.is_open(index))
-        && grid.cost_at(site.point) != 0
+    let turns = !is_legal
         && position().and_then(|position| map.frame.tile_under(position, centre)) == Some(site.point);
     if turns {
         stride.begin(to, from);

@@ -6,7 +6,7 @@ use bevy::{
 };
 
 use super::{
-    Path, PathError, Stride, Views,
+    Path, PathError, PathRequest, Stride, Views,
     orders::Order,
     resolve::{Resolver, Sighting},
 };
@@ -63,17 +63,21 @@ impl Units<'_, '_> {
     /// The tile from which a new route for the unit starts, and where in it the unit will be.
     pub(super) fn start(&self, unit: &UnitDataItem, order: &Order) -> Result<(Site, Vec2), PathError> {
         let resolver = self.resolver();
-        if order.home.is_some_and(|home| self.maps.get(home).is_none()) {
-            return Err(PathError::MapGone);
-        }
         let last_site = unit.path.map(|path| path.station().site()).or(order.last_site);
         let named_map = unit.map.map(|map| map.0).or(order.home);
+        let own_map = unit.path.map(|path| path.station().map).or(named_map);
+        // A unit that has left its first map by a link needs it only for goals that name no map.
+        let needs_home =
+            || own_map == order.home || order.request.as_ref().is_some_and(PathRequest::needs_home);
+        if order.home.is_some_and(|home| self.maps.get(home).is_none()) && needs_home() {
+            return Err(PathError::MapGone);
+        }
         let named_start = order.request.as_ref().and_then(|request| request.start);
         if let Some(start) = named_start.filter(|_| last_site.is_none()) {
             return Ok((resolver.site(start, named_map)?, Vec2::ZERO));
         }
 
-        let map = resolver.map(unit.path.map(|path| path.station().map).or(named_map))?;
+        let map = resolver.map(own_map)?;
         let centre = map.body(unit.profile.map_or(1, Profile::size)).centre();
         let position = self.placements.position(unit.entity);
         if let Some(target) = unit.stride.and_then(Stride::target).filter(|target| target.map == map.entity) {
