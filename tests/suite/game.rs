@@ -9,6 +9,7 @@ use std::{
 };
 
 use bevy::{
+    diagnostic::{DiagnosticPath, DiagnosticsStore},
     ecs::system::SystemState,
     log::{
         tracing::{self, field::Field},
@@ -77,6 +78,16 @@ impl Game {
     /// A game with no map yet, at 60 frames a second.
     pub fn empty() -> Self {
         Self::from_app(App::new().add_plugins((MinimalPlugins, TransformPlugin, TilePathPlugin::default())))
+    }
+
+    /// The same with the diagnostics, for [`Self::measure`].
+    pub fn measured() -> Self {
+        let plugins = (MinimalPlugins, TransformPlugin, TilePathPlugin::default(), TilePathDiagnosticsPlugin);
+        Self::from_app(App::new().add_plugins(plugins))
+    }
+
+    pub fn measure(&self, what: &DiagnosticPath) -> usize {
+        self.app.world().resource::<DiagnosticsStore>().get_measurement(what).unwrap().value as usize
     }
 
     pub fn from_app(app: &mut App) -> Self {
@@ -285,12 +296,16 @@ impl Game {
         cells
     }
 
-    /// The warnings and errors that are logged while `play` runs.
-    pub fn logs(&mut self, play: impl FnOnce(&mut Self)) -> Vec<String> {
-        // The capture holds for this thread only.
+    pub fn use_one_thread(&mut self) {
         for (_, schedule) in self.world().resource_mut::<Schedules>().iter_mut() {
             schedule.set_executor(bevy::ecs::schedule::SingleThreadedExecutor::new());
         }
+    }
+
+    /// The warnings and errors that are logged while `play` runs.
+    pub fn logs(&mut self, play: impl FnOnce(&mut Self)) -> Vec<String> {
+        // The capture holds for this thread only.
+        self.use_one_thread();
         let lines = Arc::new(Mutex::new(Vec::new()));
         tracing::subscriber::with_default(Registry::default().with(Capture(lines.clone())), || play(self));
         std::mem::take(&mut lines.lock().unwrap())

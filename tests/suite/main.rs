@@ -2,16 +2,22 @@
 
 mod bad_input;
 mod budget;
+mod chaos;
 mod crowds;
+mod determinism;
+mod disturbances;
 mod flow;
 mod game;
 mod layers;
+mod limits;
 mod links;
 mod living_map;
 mod model;
 mod movement;
+mod own_process;
 mod properties;
 mod queries;
 mod routes;
+mod saved;
 mod smoothing;
 mod textbook;

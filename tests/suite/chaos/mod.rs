@@ -1,0 +1,84 @@
+//! Seeded games of random operations, checked against the model after every frame.
+//!
+//! `OPERATIONS` sets how many are played, and `FIRST_SEED` the game to begin with.
+
+mod operations;
+mod referee;
+mod scene;
+
+use bevy::prelude::*;
+use bevy_tilepath::prelude::*;
+use fastrand::Rng;
+
+use self::{referee::Referee, scene::Scene};
+use crate::{game::Game, model::Model};
+
+const OPERATIONS_PER_GAME: u64 = 1000;
+
+struct Chaos {
+    game: Game,
+    random: Rng,
+    scene: Scene,
+    referee: Referee,
+}
+
+impl Chaos {
+    fn new(seed: u64, has_crowds: bool) -> Self {
+        let mut random = Rng::with_seed(seed);
+        let mut game = Game::measured();
+        game.use_one_thread();
+        let referee = Referee::new(&mut game);
+        Self { scene: Scene::new(Model::random(&mut random), has_crowds), game, random, referee }
+    }
+
+    fn frame(&mut self) {
+        self.game.update();
+        self.referee.check_frame(&mut self.game, &mut self.scene);
+    }
+
+    fn play(mut self) {
+        let operations_per_frame = [2, 6, 20][self.random.usize(..3)];
+        for _ in 0..OPERATIONS_PER_GAME {
+            self.operate();
+            while self.random.u8(..operations_per_frame) == 0 {
+                self.frame();
+            }
+        }
+
+        self.calm_down();
+        let mut frames = 0;
+        while let Some(unit) = self.referee.unit_with_order() {
+            frames += 1;
+            assert!(frames < 5000, "the order of {unit} never ends: {:?}", self.game.status(unit));
+            self.frame();
+        }
+
+        for entity in self.scene.everything() {
+            _ = self.game.world().try_despawn(entity);
+        }
+        self.game.run(2);
+        type Measures = TilePathDiagnosticsPlugin;
+        for measure in [Measures::WAITING, Measures::MAP_MEMORY, Measures::SEARCH_MEMORY] {
+            assert_eq!(self.game.measure(&measure), 0, "{measure} after everything is gone");
+        }
+    }
+}
+
+fn play_games(has_crowds: bool) {
+    let setting = |name, default| std::env::var(name).map_or(default, |value| value.parse::<u64>().unwrap());
+    let (first, games) =
+        (setting("FIRST_SEED", 0), setting("OPERATIONS", 100_000).div_ceil(OPERATIONS_PER_GAME));
+    let fails = |&seed: &u64| std::panic::catch_unwind(|| Chaos::new(seed, has_crowds).play()).is_err();
+    let failed: Vec<u64> = (first..first + games).filter(fails).take(10).collect();
+    assert!(failed.is_empty(), "these seeds failed: {failed:?}");
+}
+
+#[test]
+fn random_operations_break_no_promise() {
+    play_games(false);
+}
+
+#[test]
+fn random_operations_break_no_promise_in_a_crowd() {
+    play_games(true);
+}

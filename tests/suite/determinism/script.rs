@@ -1,0 +1,119 @@
+//! A long game with edits, links, chases and crowds, which writes down all that happens.
+//!
+//! It draws no random `usize`, since those differ between 32 and 64 bits.
+
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+use bevy_tilepath::prelude::*;
+use fastrand::Rng;
+
+use crate::game::{Game, at, picture};
+
+const SIZE: u32 = 64;
+const UNITS: u32 = 120;
+const FRAMES: u32 = 900;
+
+pub const KINDS: [TilemapType; 2] = [TilemapType::Square, TilemapType::Hexagon(HexCoordSystem::RowOdd)];
+
+/// Names a unit, since entity ids may differ between runs.
+#[derive(Component)]
+struct Number(u32);
+
+#[derive(Resource, Default)]
+struct Transcript(Vec<String>);
+
+fn note<E: EntityEvent>(game: &mut Game, describe: fn(&E, Option<&Path>) -> String) {
+    game.app.add_observer(
+        move |event: On<E>, units: Query<(&Number, Option<&Path>)>, mut transcript: ResMut<Transcript>| {
+            let (number, path) = units.get(event.event_target()).unwrap();
+            transcript.0.push(format!("{} {}", number.0, describe(&event, path)));
+        },
+    );
+}
+
+fn tile(random: &mut Rng) -> TilePos {
+    at(random.u32(..SIZE), random.u32(..SIZE))
+}
+
+fn spawn_unit(game: &mut Game, number: u32, random: &mut Rng) -> Entity {
+    let unit = game.walker(tile(random), 0.0);
+    let profile = Profile::default().with_size(1 + u8::from(number % 20 == 7));
+    let follow = FollowPath::new(random.u32(5..14) as f32).reporting_tiles();
+    game.entity(unit).insert((Number(number), follow, profile));
+    if number % 2 == 1 {
+        game.entity(unit).insert(Occupant::default());
+    }
+    unit
+}
+
+fn any_request(units: &[Entity], random: &mut Rng) -> PathRequest {
+    let plain = PathRequest::to(tile(random));
+    match random.u32(..6) {
+        0 => plain.or_nearest(),
+        1 => plain.smoothed(0.3),
+        2 => plain.with_search(Search::TileByTile),
+        3 => PathRequest::to(units[random.u32(..UNITS) as usize]).within(2),
+        _ => plain,
+    }
+}
+
+/// `meddle` runs before each frame, and is given the units.
+pub fn play(game: Game, kind: TilemapType, mut meddle: impl FnMut(&mut Game, &[Entity])) -> Vec<String> {
+    let random = &mut Rng::with_seed(8);
+    let rooms = picture(SIZE, SIZE, |x, y| match random.u32(..10) {
+        0..7 if x % 12 == 11 || y % 12 == 11 => '@',
+        0 if x > SIZE / 2 => '4',
+        _ => '.',
+    });
+    let mut game = game.with_map(&rooms, kind, NavMap::default());
+    game.app.init_resource::<Transcript>();
+    note::<PathFound>(&mut game, |found, path| {
+        format!(
+            "found {} {:?}",
+            found.cost,
+            path.unwrap().steps().map(|step| (step.cell.x, step.cell.y)).collect::<Vec<_>>()
+        )
+    });
+    note::<PathFailed>(&mut game, |failed, _| format!("failed {:?}", failed.reason));
+    note::<Arrived>(&mut game, |arrived, _| format!("arrived {}", arrived.cell));
+    note::<TileEntered>(&mut game, |entered, _| format!("entered {}", entered.cell));
+    note::<LinkEntered>(&mut game, |entered, _| format!("linked {}", entered.to.cell));
+    for _ in 0..4 {
+        game.spawn(Link::two_way(tile(random), tile(random), 30));
+    }
+    let mut units: Vec<Entity> = (0..UNITS).map(|number| spawn_unit(&mut game, number, random)).collect();
+
+    for frame in 0..FRAMES {
+        // Under the small budgets, searches span frames.
+        game.set_budget([2000, 40, 300][frame as usize / 100 % 3]);
+        if frame % 3 == 0 {
+            game.set(tile(random), ['.', '.', '@', '3'][random.u32(..4) as usize]);
+        }
+        let number = random.u32(..UNITS);
+        if frame % 25 == 24 {
+            game.world().despawn(units[number as usize]);
+            units[number as usize] = spawn_unit(&mut game, number, random);
+        }
+        game.send(units[number as usize], any_request(&units, random));
+        if frame % 250 == 0 {
+            let rally = PathRequest::to(tile(random)).or_nearest();
+            units.iter().for_each(|&unit| game.send(unit, rally.clone()));
+        }
+        meddle(&mut game, &units);
+        game.update();
+
+        let positions: Vec<Vec2> = units.iter().map(|&unit| game.position(unit)).collect();
+        let cell =
+            |pathfinder: &Pathfinder, position| pathfinder.tile_at(position).map(|cell| (cell.x, cell.y));
+        let cells: Vec<_> = game.ask(|pathfinder| positions.iter().map(|&at| cell(pathfinder, at)).collect());
+        game.world().resource_mut::<Transcript>().0.push(format!("frame {frame} {cells:?}"));
+    }
+    game.world().remove_resource::<Transcript>().unwrap().0
+}
+
+/// FNV-1a over the transcripts, which unlike the standard hasher is the same in every build.
+pub fn hash(new_game: impl Fn() -> Game) -> u64 {
+    let text = KINDS.map(|kind| play(new_game(), kind, |_, _| {})).concat().join("\n");
+    text.bytes()
+        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}

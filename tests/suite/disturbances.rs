@@ -1,0 +1,69 @@
+//! Things that happen to a unit in mid-step, each of which random operations once showed to go wrong.
+
+use bevy::prelude::*;
+use bevy_tilepath::prelude::*;
+
+use crate::game::{Game, Heard, TILE, at};
+
+/// A unit that has just set off from (0, 0).
+fn setting_off(game: &mut Game, request: impl Into<PathRequest>) -> Entity {
+    let (unit, map) = (game.walker((game.map, at(0, 0)), 4.0), game.map);
+    game.entity(unit).insert((OnMap(map), request.into()));
+    game.run(3);
+    assert!(game.position(unit).x > 0.0);
+    unit
+}
+
+#[test]
+fn a_unit_on_its_way_out_of_a_wall_does_not_enter_a_new_one() {
+    let mut game = Game::new("@..");
+    let unit = setting_off(&mut game, at(2, 0));
+    game.set(at(1, 0), '@');
+    game.run(30);
+    assert_eq!(game.cell(unit), at(0, 0));
+}
+
+#[test]
+fn a_unit_turns_back_from_ground_that_its_new_profile_forbids() {
+    let mut game = Game::new(".a.");
+    let unit = setting_off(&mut game, at(2, 0));
+    game.entity(unit).insert(Profile::default().with_terrain_blocked(Terrain(1)));
+    game.run(30);
+    assert_eq!(game.cell(unit), at(0, 0));
+}
+
+#[test]
+fn a_unit_that_shrinks_does_not_finish_the_step_of_its_old_size() {
+    let mut game = Game::new("..../....");
+    let unit = game.walker(at(0, 0), 4.0);
+    game.entity(unit).insert((Profile::default().with_size(2), Transform::from_xyz(8.0, 8.0, 0.0)));
+    game.send(unit, at(2, 0));
+    game.run(3);
+    game.entity(unit).remove::<Profile>();
+    game.walk(unit);
+    assert_eq!(game.position(unit), Vec2::new(2.0 * TILE, 0.0));
+    assert!(game.heard(unit).contains(&Heard::Found(14)), "it is planned from the tile under it");
+}
+
+#[test]
+fn a_unit_that_is_put_just_behind_a_wall_does_not_walk_back_through_it() {
+    let mut game = Game::new("..../@@@./....");
+    let unit = setting_off(&mut game, at(2, 0));
+    game.entity(unit).insert(Transform::from_xyz(TILE, 2.0 * TILE, 0.0));
+    let trail = game.walk(unit);
+    assert_eq!(game.cells(&trail), [at(1, 2), at(2, 2), at(3, 2), at(3, 1), at(3, 0), at(2, 0)]);
+}
+
+#[test]
+fn an_order_outlives_the_map_that_its_unit_has_left() {
+    let mut game = Game::new("..");
+    let (hall, cellar) = (game.map, game.tilemap("..../....", default(), NavMap::default()));
+    game.spawn(Link::one_way((hall, at(1, 0)), (cellar, at(0, 0)), 10));
+    let unit = setting_off(&mut game, (cellar, at(3, 0)));
+    game.run_until(|game| game.get(unit) == Some(&OnMap(cellar)));
+    game.world().despawn(hall);
+    game.map = cellar;
+    game.set(at(2, 0), '@');
+    game.walk(unit);
+    assert_eq!(game.status(unit), PathStatus::Arrived);
+}

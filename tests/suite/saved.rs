@@ -1,0 +1,199 @@
+//! Units that are saved in mid-walk go on in a new world, in which the game has spawned its maps again.
+
+use std::path::{Path as FilePath, PathBuf};
+
+use bevy::{
+    asset::LoadState,
+    ecs::entity::EntityHashMap,
+    prelude::*,
+    world_serialization::{DynamicWorld, DynamicWorldBuilder, WorldSerializationPlugin},
+};
+use bevy_tilepath::prelude::*;
+
+use crate::game::{Game, Heard, at};
+
+const HALL: &str = "........../........../@@@@@@@.../........../..........";
+const CELLAR: &str = "....../.@@@@./......";
+
+/// Where each unit of [`castle_in_mid_walk`] ends.
+const GOALS: [(&str, &str, (u32, u32)); 8] = [
+    ("walker", "hall", (0, 4)),
+    ("smooth", "hall", (1, 3)),
+    ("ogre", "hall", (2, 3)),
+    ("guard", "hall", (4, 4)),
+    ("looter", "hall", (5, 4)),
+    ("climber", "cellar", (5, 2)),
+    ("previewed", "hall", (6, 3)),
+    ("scripted", "hall", (3, 3)),
+];
+
+fn new_game() -> Game {
+    let mut app = App::new();
+    app.add_plugins((MinimalPlugins, TransformPlugin, TilePathPlugin::default()));
+    app.register_type::<Name>().register_type::<Transform>();
+    Game::from_app(&mut app)
+}
+
+fn spawn_maps(game: &mut Game) {
+    game.map = game.tilemap(HALL, default(), (NavMap::default(), Name::new("hall")));
+    game.tilemap(
+        CELLAR,
+        default(),
+        (NavMap::default(), Name::new("cellar"), Transform::from_xyz(0.0, -200.0, 0.0)),
+    );
+}
+
+fn named(game: &mut Game, name: &str) -> Entity {
+    let mut names = game.world().query::<(Entity, &Name)>();
+    names.iter(game.world()).find(|(_, other)| other.as_str() == name).unwrap().0
+}
+
+fn castle_in_mid_walk() -> Game {
+    let mut game = new_game();
+    spawn_maps(&mut game);
+    let (hall, cellar) = (game.map, named(&mut game, "cellar"));
+    game.spawn((Name::new("stairs"), Link::two_way((hall, at(9, 0)), (cellar, at(0, 0)), 20)));
+    let chest = game.spawn((Name::new("chest"), Footprint::default().at(at(5, 4)), OnMap(hall)));
+    game.spawn((Name::new("scent"), FlowField::to(chest), OnMap(hall)));
+    game.update();
+
+    let units = GOALS.map(|(name, map, (x, y))| {
+        let (unit, map) = (game.walker((hall, at(0, 0)), 7.0), named(&mut game, map));
+        game.entity(unit).insert((Name::new(name), OnMap(hall)));
+        (unit, PathRequest::to((map, at(x, y))))
+    });
+    let [walker, smooth, ogre, guard, looter, climber, previewed, scripted] = units;
+    game.send(walker.0, walker.1);
+    game.send(smooth.0, smooth.1.smoothed(0.3));
+    game.entity(ogre.0).insert((ogre.1, Profile::default().with_size(2), Transform::from_xyz(8.0, 8.0, 0.0)));
+    game.entity(guard.0).insert((guard.1, Occupant::default()));
+    game.send(looter.0, chest);
+    game.send(climber.0, climber.1.with_rules(QueryRules::default().block([(cellar, at(1, 0))])));
+    let preview =
+        |game: &mut Game, request| game.ask(|ask| ask.at((hall, at(0, 0))).route_to(request)).unwrap();
+    let paths = [previewed.1.clone(), scripted.1].map(|request| preview(&mut game, request));
+    game.entity(previewed.0).insert((previewed.1, paths[0].clone()));
+    game.entity(scripted.0).insert(paths[1].clone());
+    game.run(21);
+    game
+}
+
+/// Saves all that has a name. Of a map it saves only the name, by which to know it again.
+fn save(game: &mut Game) -> String {
+    let mut query = game.world().query_filtered::<(Entity, Has<NavMap>), With<Name>>();
+    let (maps, others): (Vec<_>, Vec<_>) = query.iter(game.world()).partition(|&(_, is_map)| is_map);
+    let (world, registry) = (game.app.world(), game.app.world().resource::<AppTypeRegistry>().read());
+    let extract = |builder: DynamicWorldBuilder, entities: Vec<(Entity, bool)>| {
+        builder.extract_entities(entities.into_iter().map(|(entity, _)| entity)).build()
+    };
+    let builder = || DynamicWorldBuilder::from_world(world, &registry);
+    let mut scene = extract(builder(), others);
+    scene.entities.extend(extract(builder().deny_all().allow_component::<Name>(), maps).entities);
+    scene.serialize(&registry).unwrap()
+}
+
+fn write(name: &str, scene: &str) -> PathBuf {
+    let file = FilePath::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.scn.ron"));
+    std::fs::write(&file, scene).unwrap();
+    file
+}
+
+fn read(file: &FilePath, game: &mut Game) -> DynamicWorld {
+    let mut app = App::new();
+    app.insert_resource(game.world().resource::<AppTypeRegistry>().clone());
+    let assets = AssetPlugin { file_path: file.parent().unwrap().display().to_string(), ..default() };
+    app.add_plugins((MinimalPlugins, assets, WorldSerializationPlugin));
+    let server = app.world().resource::<AssetServer>().clone();
+    let scene: Handle<DynamicWorld> = server.load(file.file_name().unwrap().display().to_string());
+    loop {
+        app.update();
+        match server.load_state(&scene) {
+            LoadState::Loaded => {
+                return app.world_mut().resource_mut::<Assets<DynamicWorld>>().remove(&scene).unwrap();
+            }
+            LoadState::Failed(error) => panic!("{error}"),
+            _ => std::thread::yield_now(),
+        }
+    }
+}
+
+/// A new world with the castle's maps and a scene, whose components come in their order or the reverse.
+fn load_castle(file: &FilePath, is_reversed: bool) -> Game {
+    let mut game = new_game();
+    // No id is what it was.
+    (0..200).for_each(|_| _ = game.spawn(()));
+    spawn_maps(&mut game);
+    let (mut scene, mut ids) = (read(file, &mut game), EntityHashMap::default());
+    for saved in &mut scene.entities {
+        if let [only] = &saved.components[..] {
+            ids.insert(saved.entity, named(&mut game, &Name::from_reflect(&**only).unwrap()));
+        } else if is_reversed {
+            saved.components.reverse();
+        }
+    }
+    scene.write_to_world(game.world(), &mut ids).unwrap();
+    game
+}
+
+fn assert_all_arrive(mut game: Game) {
+    let units = GOALS.map(|(name, ..)| named(&mut game, name));
+    let position = |game: &Game, unit| game.get::<Transform>(unit).unwrap().translation;
+    let saved = units.map(|unit| position(&game, unit));
+    game.run(3);
+    for (unit, saved) in units.into_iter().zip(saved) {
+        let name = game.get::<Name>(unit).unwrap();
+        assert!((0.1..6.0).contains(&position(&game, unit).distance(saved)), "{name} stands, or has jumped");
+        assert_eq!(
+            game.get::<PathRequest>(unit).is_some(),
+            name.as_str() != "scripted",
+            "the order of {name}"
+        );
+    }
+    game.run_until(|game| units.iter().all(|&unit| game.has_ended(unit)));
+    for (unit, (name, map, (x, y))) in units.into_iter().zip(GOALS) {
+        assert_eq!(game.heard(unit).last(), Some(&Heard::Arrived(at(x, y).into())), "{name}");
+        assert_eq!(game.get(unit).copied(), Some(OnMap(named(&mut game, map))));
+    }
+    let scent = named(&mut game, "scent");
+    assert_eq!(game.ask(|pathfinder| pathfinder.flow(scent).unwrap().cost_from(at(0, 4))), Some(50));
+}
+
+#[test]
+fn units_saved_in_mid_walk_go_on_and_arrive() {
+    let file = write("castle", &save(&mut castle_in_mid_walk()));
+    assert_all_arrive(load_castle(&file, false));
+    assert_all_arrive(load_castle(&file, true));
+}
+
+/// The file is what the test above wrote in that version. Never change it.
+#[test]
+fn a_scene_from_version_0_1_still_opens() {
+    let file = FilePath::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/castle-0.1.scn.ron");
+    assert_all_arrive(load_castle(&file, false));
+}
+
+#[test]
+fn a_loaded_order_is_planned_on_the_map_as_it_is_now() {
+    let mut game = load_castle(&write("rebuilt", &save(&mut castle_in_mid_walk())), false);
+    game.set(at(2, 2), '.');
+    let walker = named(&mut game, "walker");
+    game.update();
+    assert!(game.get::<Path>(walker).unwrap().tiles().any(|tile| tile == at(2, 2)));
+}
+
+#[test]
+fn a_game_with_one_map_need_not_save_it_and_may_spawn_it_later() {
+    let mut old = new_game().with_map(HALL, default(), default());
+    let unit = old.walker(at(0, 0), 7.0);
+    old.entity(unit).insert((Name::new("walker"), PathRequest::to(at(0, 4))));
+    old.run(21);
+
+    let mut game = new_game();
+    read(&write("one-map", &save(&mut old)), &mut game).write_to_world(game.world(), &mut default()).unwrap();
+    let unit = named(&mut game, "walker");
+    game.run(5);
+    assert_eq!(game.status(unit), PathStatus::Searching);
+    let mut game = game.with_map(HALL, default(), default());
+    game.walk(unit);
+    assert_eq!(game.heard(unit).last(), Some(&Heard::Arrived(at(0, 4).into())));
+}
