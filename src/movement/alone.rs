@@ -7,13 +7,21 @@ use super::{
     placing::Placing,
     reports::{Report, Reports},
 };
-use crate::{Occupant, Path, Pathfinder, Profile, Step, Stride};
+use crate::{Occupant, Path, PathRequest, Pathfinder, Profile, Step, Stride};
 
 pub(crate) fn follow_paths(
     time: Res<Time>,
     pathfinder: Pathfinder,
     mut units: Query<
-        (Entity, &mut FollowPath, &mut Stride, Option<&mut Path>, Option<&Profile>, Option<&ChildOf>),
+        (
+            Entity,
+            &mut FollowPath,
+            &mut Stride,
+            Option<&mut Path>,
+            Option<&Profile>,
+            Option<&ChildOf>,
+            Has<PathRequest>,
+        ),
         Without<Occupant>,
     >,
     mut placing: Placing,
@@ -21,7 +29,7 @@ pub(crate) fn follow_paths(
     mut commands: Commands,
 ) {
     let mut reports = Vec::new();
-    for (unit, follow, stride, path, profile, parent) in &mut units {
+    for (unit, follow, stride, path, profile, parent, has_request) in &mut units {
         if path.is_some() || stride.target().is_some() {
             placing.shift(unit, parent, |position| {
                 let mut walker = Walker {
@@ -30,6 +38,7 @@ pub(crate) fn follow_paths(
                     stride,
                     path,
                     profile,
+                    has_request,
                     position,
                     pathfinder: &pathfinder,
                     reports: &mut reports,
@@ -49,6 +58,7 @@ struct Walker<'a> {
     stride: Mut<'a, Stride>,
     path: Option<Mut<'a, Path>>,
     profile: Option<&'a Profile>,
+    has_request: bool,
     /// In the world.
     position: Vec2,
     pathfinder: &'a Pathfinder<'a, 'a>,
@@ -58,23 +68,17 @@ struct Walker<'a> {
 impl Walker<'_> {
     /// A unit this near to a step, in tiles, is on it. A parent's transform blurs positions so much.
     const ON_THE_SPOT: f32 = 1e-3;
-    /// From farther off its line than this, in tiles, the way to a step may lead through a wall.
-    const LEEWAY: f32 = 0.45;
-    /// A little more than the distance from a tile's centre to its corner.
-    const CORNER: f32 = 0.75;
 
     fn walk(&mut self, seconds: f32, commands: &mut Commands) {
         if seconds == 0.0 || self.follow.speed_towards(None, None, self.pathfinder) == 0.0 {
             return;
         }
-        let mut seconds_left = seconds;
-        while let Some(target) = self.stride.target().or_else(|| self.set_off()) {
-            let Some((there, distance)) = self
-                .way_to(&target)
-                .filter(|&(_, distance)| distance <= Stride::MAX_LENGTH && !self.is_astray())
-            else {
-                return self.lose_way(commands);
-            };
+        if self.stride.target().is_some() && !self.stride.holds(self.position, self.pathfinder) {
+            self.stride.end();
+        }
+        let (mut seconds_left, mut reached) = (seconds, None);
+        while let Some(target) = self.stride.target().or_else(|| self.set_off(reached, commands)) {
+            let Some((there, distance)) = self.way_to(&target) else { return self.stride.end() };
             let speed = self.follow.speed_towards(Some(target), self.profile, self.pathfinder).min(f32::MAX);
             face(&mut self.follow, there - self.position);
             if distance > speed * seconds_left + Self::ON_THE_SPOT {
@@ -86,6 +90,7 @@ impl Walker<'_> {
             let origin = self.stride.origin();
             self.stride.end();
             self.reach(origin, target);
+            reached = Some(target);
         }
     }
 
@@ -95,25 +100,8 @@ impl Walker<'_> {
         Some((there, self.pathfinder.tiles_between(step.map, self.position, there)?))
     }
 
-    /// Whether the game has put the unit off the line of its stride.
-    fn is_astray(&self) -> bool {
-        let off_line = || {
-            let (origin, target) = (self.stride.origin()?, self.stride.target()?);
-            let (from, to) = (self.pathfinder.step_pos(&origin)?, self.pathfinder.step_pos(&target)?);
-            let apart = |a, b| self.pathfinder.tiles_between(target.map, a, b);
-            // Measured in tiles, which need not be square on the screen.
-            let (length, behind, ahead) =
-                (apart(from, to)?, apart(from, self.position)?, apart(to, self.position)?);
-            // A stride of no length brings the unit to the start of its path, from wherever it is.
-            let along =
-                (length > 0.0).then(|| 0.5 + (behind * behind - ahead * ahead) / (2.0 * length * length))?;
-            apart(from.lerp(to, along.clamp(0.0, 1.0)), self.position)
-        };
-        off_line().is_some_and(|distance| distance > Self::LEEWAY)
-    }
-
     /// Begins the next stride, if there is one to begin in this frame, and returns its target.
-    fn set_off(&mut self) -> Option<Step> {
+    fn set_off(&mut self, reached: Option<Step>, commands: &mut Commands) -> Option<Step> {
         let path = self.path.as_ref()?;
         let (current, next, is_new) = (path.current(), path.next(), path.steps_taken() == 0);
         if let Some((link, to)) = next.and_then(|next| Some((next.link?, next)))
@@ -125,9 +113,19 @@ impl Walker<'_> {
             return None;
         }
         let (here, distance) = self.way_to(&current)?;
-        if is_new && distance > Stride::MAX_LENGTH {
+        let leads_back = |last: &Step| is_new && last.map == current.map && distance <= Stride::MAX_LENGTH;
+        if distance > Stride::WITHIN_TILE {
+            if let Some(last) = reached.filter(leads_back) {
+                self.stride.begin(last, current);
+                return Some(current);
+            }
+            // An older answer is from before the game moved the unit. Removing it has it planned again.
+            if !is_new || self.has_request && !path.is_changed() {
+                commands.entity(self.unit).try_remove::<Path>();
+                return None;
+            }
             self.position = here;
-        } else if distance > Self::ON_THE_SPOT && (is_new || distance > Stride::MAX_LENGTH) {
+        } else if distance > Self::ON_THE_SPOT && (is_new || reached.is_none()) {
             self.stride.begin(current, current);
             return Some(current);
         }
@@ -158,18 +156,6 @@ impl Walker<'_> {
                 map: step.map,
                 cell: step.cell,
             }));
-        }
-    }
-
-    /// The unit is far from its stride, or its map is gone. Removing the path has it planned again.
-    fn lose_way(&mut self, commands: &mut Commands) {
-        self.stride.end();
-        let starts_here = |path: &Path| {
-            path.steps_taken() == 0
-                && self.way_to(&path.current()).is_some_and(|(_, distance)| distance <= Self::CORNER)
-        };
-        if self.path.as_deref().is_some_and(|path| !starts_here(path)) {
-            commands.entity(self.unit).try_remove::<Path>();
         }
     }
 }

@@ -3,6 +3,7 @@
 use bevy::{ecs::entity::MapEntities, prelude::*};
 use bevy_ecs_tilemap::tiles::TilePos;
 
+use super::Pathfinder;
 use crate::map::{Cell, Place};
 
 /// One place on a [`Path`](crate::Path). [`Pathfinder::step_pos`](crate::Pathfinder::step_pos) says
@@ -66,6 +67,44 @@ impl Stride {
     /// A unit that is more than this many tiles from its stride's target has been put elsewhere by
     /// the game, and the stride no longer counts.
     pub const MAX_LENGTH: f32 = 2.5;
+
+    /// A little more than the tiles from a tile's centre to its corner. A stride from a step to itself
+    /// brings a unit there from this far.
+    pub const WITHIN_TILE: f32 = 0.75;
+
+    /// Whether a unit at this world position is in the middle of the stride. One that is about half a
+    /// tile off its line is not, since its way to the target might lead through a wall.
+    pub fn holds(&self, position: Vec2, pathfinder: &Pathfinder) -> bool {
+        self.holds_by(
+            position,
+            |step| pathfinder.step_pos(step),
+            |map, a, b| pathfinder.tiles_between(map, a, b),
+        ) == Some(true)
+    }
+
+    pub(super) fn holds_by(
+        &self,
+        position: Vec2,
+        step_pos: impl Fn(&Step) -> Option<Vec2>,
+        tiles_between: impl Fn(Entity, Vec2, Vec2) -> Option<f32>,
+    ) -> Option<bool> {
+        const LEEWAY: f32 = 0.45;
+        let Ends { from, to } = self.ends?;
+        // Lengths are in tiles, which need not be square on the screen.
+        let apart = |a, b| tiles_between(to.map, a, b);
+        let end = step_pos(&to)?;
+        let ahead = apart(position, end)?;
+        if from.map != to.map || from.is_at(&to) {
+            return Some(ahead <= Self::WITHIN_TILE);
+        }
+        let start = step_pos(&from)?;
+        let (length, behind) = (apart(start, end)?, apart(start, position)?);
+        let along = (0.5 + (behind * behind - ahead * ahead) / (2.0 * length * length)).clamp(0.0, 1.0);
+        Some(
+            ahead <= LEEWAY
+                || ahead <= Self::MAX_LENGTH && apart(start.lerp(end, along), position)? <= LEEWAY,
+        )
+    }
 
     /// Says that the unit has set off from one step to the next.
     pub fn begin(&mut self, from: Step, to: Step) {

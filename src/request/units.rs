@@ -6,7 +6,7 @@ use bevy::{
 };
 
 use super::{
-    Path, PathError, PathRequest, Stride, Views,
+    Path, PathError, PathRequest, Step, Stride, Views,
     orders::Order,
     resolve::{Resolver, Sighting},
 };
@@ -80,13 +80,17 @@ impl Units<'_, '_> {
         let map = resolver.map(own_map)?;
         let centre = map.body(unit.profile.map_or(1, Profile::size)).centre();
         let position = self.placements.position(unit.entity);
-        if let Some(target) = unit.stride.and_then(Stride::target).filter(|target| target.map == map.entity) {
-            let site = map.site(target.cell);
-            let there = map.frame.world(site.point.as_dvec2() + target.offset.as_dvec2());
-            if position.is_none_or(|position| map.frame.tiles_between(position, there) <= Stride::MAX_LENGTH)
-            {
-                return Ok((site, (target.offset - centre).clamp(Vec2::NEG_ONE, Vec2::ONE)));
-            }
+        let holds = |stride: &&Stride| {
+            let step_pos = |step: &Step| {
+                Some(map.frame.world(map.site(step.cell).point.as_dvec2() + step.offset.as_dvec2()))
+            };
+            let tiles_between = |_, a, b| Some(map.frame.tiles_between(a, b));
+            position.is_none_or(|position| stride.holds_by(position, step_pos, tiles_between) == Some(true))
+        };
+        if let Some(target) =
+            unit.stride.filter(holds).and_then(Stride::target).filter(|target| target.map == map.entity)
+        {
+            return Ok((map.site(target.cell), (target.offset - centre).clamp(Vec2::NEG_ONE, Vec2::ONE)));
         }
         match (last_site, position) {
             // A named start says that the `Transform` is not to be trusted.

@@ -55,6 +55,26 @@ fn a_unit_that_is_put_just_behind_a_wall_does_not_walk_back_through_it() {
 }
 
 #[test]
+fn a_unit_that_is_put_into_a_closed_room_is_planned_from_there() {
+    let mut game = Game::new("..../@@@@/....");
+    let unit = setting_off(&mut game, at(2, 0));
+    game.entity(unit).insert((Transform::from_xyz(TILE, 2.0 * TILE, 0.0), PathRequest::to(at(3, 2))));
+    game.walk(unit);
+    assert_eq!(game.status(unit), PathStatus::Arrived);
+}
+
+#[test]
+fn a_unit_that_is_moved_before_its_first_step_does_not_jump_back() {
+    let mut game = Game::new("........");
+    let unit = game.walker(at(0, 0), 0.0);
+    game.send(unit, at(7, 0));
+    game.run(2);
+    game.entity(unit).insert((Transform::from_xyz(6.0 * TILE, 0.0, 0.0), FollowPath::new(4.0)));
+    let trail = game.walk(unit);
+    assert_eq!(game.cells(&trail), [at(6, 0), at(7, 0)]);
+}
+
+#[test]
 fn an_order_outlives_the_map_that_its_unit_has_left() {
     let mut game = Game::new("..");
     let (hall, cellar) = (game.map, game.tilemap("..../....", default(), NavMap::default()));

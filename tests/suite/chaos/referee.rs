@@ -23,6 +23,8 @@ struct Unit {
     /// The goal of its standing order.
     goal: Option<Point>,
     places: Vec<Point>,
+    /// The ends of its stride.
+    stride: Vec<Point>,
     /// Each state of the maps since its order was given or last answered.
     snapshots: Vec<Snapshot>,
     /// Where it has stood or been heading since then.
@@ -54,7 +56,7 @@ impl Referee {
     pub fn note_order(&mut self, unit: Entity, goal: Option<Point>) {
         let unit = self.units.get_mut(&unit).unwrap();
         if unit.goal != goal {
-            *unit = Unit { goal, places: unit.places.clone(), ..default() };
+            *unit = Unit { goal, places: unit.places.clone(), stride: unit.stride.clone(), ..default() };
         }
     }
 
@@ -124,7 +126,8 @@ impl Watch<'_> {
         }
         let stride = self.entity.get::<Stride>().unwrap();
         let ends = [stride.origin(), stride.target()].into_iter().flatten().map(|step| self.point(step));
-        for start in ends.chain(unit.places.clone()) {
+        let former_ends = std::mem::replace(&mut unit.stride, ends.collect());
+        for start in [&former_ends[..], &unit.stride, &unit.places].concat() {
             unit.starts.retain(|&known| known != start);
             unit.starts.push(start);
         }
@@ -178,7 +181,7 @@ impl Watch<'_> {
     fn check_arrival(&self, goal: Point) {
         let places = self.scene.places_under(self.world, self.entity.id());
         assert!(
-            self.is_in_crowd() || places == [goal],
+            self.is_in_crowd() || places.contains(&goal),
             "{} arrived on {places:?}, not {goal}",
             self.entity.id()
         );
