@@ -141,6 +141,8 @@ fn heavy_a_map_of_4096_squared_costs_in_proportion() {
         let mut game = Game::measured().with_map(&rooms(size), default(), default());
         let path = game.route(at(0, 0), at(size - 2, size - 2)).unwrap();
         assert_eq!(path.end().tile_pos(), at(size - 2, size - 2));
+        // Each frame scans every tile for changes, so fewer frames make a shorter test.
+        game.set_budget(50_000);
         let frames = game.run_until(|game| game.ask(|pathfinder| pathfinder.indices_ready()));
         [game.measure(&Measures::MAP_MEMORY), game.measure(&Measures::SEARCH_MEMORY), frames]
     };
