@@ -27,9 +27,6 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    Tune {
-        only: String,
-        rounds: usize,
     /// Answers `path`, `nearest`, `range`, `set` and `wait` lines from standard input.
     Solve {
         map: PathBuf,
@@ -52,15 +49,11 @@ enum Command {
         rules: Rules,
     },
     /// Scores the crowds on the multi-agent benchmark maps in a folder.
-    Crowds {
-        folder: PathBuf,
-    },
+    Crowds { folder: PathBuf },
     /// Measures every speed target, and prints a Markdown table.
     Report(report::Options),
     /// Checks every query of every scenario in a folder against its published length.
-    Verify {
-        folder: PathBuf,
-    },
+    Verify { folder: PathBuf },
 }
 
 fn main() -> ExitCode {

@@ -2,29 +2,53 @@
 
 use bevy::prelude::*;
 
-use super::{FollowPath, LinkEntered, TileEntered, face, placing::Placing};
-use crate::{Occupant, Path, Pathfinder, Profile, Step, Stride};
+use super::{
+    FollowPath, LinkEntered, TileEntered, face,
+    placing::Placing,
+    reports::{Report, Reports},
+};
+use crate::{Occupant, Path, PathRequest, Pathfinder, Profile, Step, Stride};
 
 pub(crate) fn follow_paths(
     time: Res<Time>,
     pathfinder: Pathfinder,
     mut units: Query<
-        (Entity, &mut FollowPath, &mut Stride, Option<&mut Path>, Option<&Profile>, Option<&ChildOf>),
+        (
+            Entity,
+            &mut FollowPath,
+            &mut Stride,
+            Option<&mut Path>,
+            Option<&Profile>,
+            Option<&ChildOf>,
+            Has<PathRequest>,
+        ),
         Without<Occupant>,
     >,
     mut placing: Placing,
+    mut reporter: Reports,
     mut commands: Commands,
 ) {
-    for (unit, follow, stride, path, profile, parent) in &mut units {
+    let mut reports = Vec::new();
+    for (unit, follow, stride, path, profile, parent, has_request) in &mut units {
         if path.is_some() || stride.target().is_some() {
             placing.shift(unit, parent, |position| {
-                let mut walker =
-                    Walker { unit, follow, stride, path, profile, position, pathfinder: &pathfinder };
+                let mut walker = Walker {
+                    unit,
+                    follow,
+                    stride,
+                    path,
+                    profile,
+                    has_request,
+                    position,
+                    pathfinder: &pathfinder,
+                    reports: &mut reports,
+                };
                 walker.walk(time.delta_secs(), &mut commands);
                 walker.position
             });
         }
     }
+    reporter.fire(reports);
 }
 
 /// One unit during one frame's walk.
@@ -34,9 +58,11 @@ struct Walker<'a> {
     stride: Mut<'a, Stride>,
     path: Option<Mut<'a, Path>>,
     profile: Option<&'a Profile>,
+    has_request: bool,
     /// In the world.
     position: Vec2,
     pathfinder: &'a Pathfinder<'a, 'a>,
+    reports: &'a mut Vec<Report>,
 }
 
 impl Walker<'_> {
@@ -47,13 +73,12 @@ impl Walker<'_> {
         if seconds == 0.0 || self.follow.speed_towards(None, None, self.pathfinder) == 0.0 {
             return;
         }
-        let mut seconds_left = seconds;
-        while let Some(target) = self.stride.target().or_else(|| self.set_off(commands)) {
-            let Some((there, distance)) =
-                self.way_to(&target).filter(|&(_, distance)| distance <= Stride::MAX_LENGTH)
-            else {
-                return self.lose_way(commands);
-            };
+        if self.stride.target().is_some() && !self.stride.holds(self.position, self.pathfinder) {
+            self.stride.end();
+        }
+        let (mut seconds_left, mut reached) = (seconds, None);
+        while let Some(target) = self.stride.target().or_else(|| self.set_off(reached, commands)) {
+            let Some((there, distance)) = self.way_to(&target) else { return self.stride.end() };
             let speed = self.follow.speed_towards(Some(target), self.profile, self.pathfinder).min(f32::MAX);
             face(&mut self.follow, there - self.position);
             if distance > speed * seconds_left + Self::ON_THE_SPOT {
@@ -64,7 +89,8 @@ impl Walker<'_> {
             self.position = there;
             let origin = self.stride.origin();
             self.stride.end();
-            self.reach(origin, target, commands);
+            self.reach(origin, target);
+            reached = Some(target);
         }
     }
 
@@ -75,7 +101,7 @@ impl Walker<'_> {
     }
 
     /// Begins the next stride, if there is one to begin in this frame, and returns its target.
-    fn set_off(&mut self, commands: &mut Commands) -> Option<Step> {
+    fn set_off(&mut self, reached: Option<Step>, commands: &mut Commands) -> Option<Step> {
         let path = self.path.as_ref()?;
         let (current, next, is_new) = (path.current(), path.next(), path.steps_taken() == 0);
         if let Some((link, to)) = next.and_then(|next| Some((next.link?, next)))
@@ -83,13 +109,23 @@ impl Walker<'_> {
         {
             self.follow.entered_link = None;
             self.position = self.pathfinder.step_pos(&to)?;
-            self.reach(Some(current), to, commands);
+            self.reach(Some(current), to);
             return None;
         }
         let (here, distance) = self.way_to(&current)?;
-        if is_new && distance > Stride::MAX_LENGTH {
+        let leads_back = |last: &Step| is_new && last.map == current.map && distance <= Stride::MAX_LENGTH;
+        if distance > Stride::WITHIN_TILE {
+            if let Some(last) = reached.filter(leads_back) {
+                self.stride.begin(last, current);
+                return Some(current);
+            }
+            // An older answer is from before the game moved the unit. Removing it has it planned again.
+            if !is_new || self.has_request && !path.is_changed() {
+                commands.entity(self.unit).try_remove::<Path>();
+                return None;
+            }
             self.position = here;
-        } else if distance > Self::ON_THE_SPOT && (is_new || distance > Stride::MAX_LENGTH) {
+        } else if distance > Self::ON_THE_SPOT && (is_new || reached.is_none()) {
             self.stride.begin(current, current);
             return Some(current);
         }
@@ -98,14 +134,14 @@ impl Walker<'_> {
             self.follow.entered_link = next.link;
         }
         if let Some(link) = next.link {
-            commands.trigger(LinkEntered { entity: self.unit, link, to: next });
+            self.reports.push(Report::Link(LinkEntered { entity: self.unit, link, to: next }));
             return None;
         }
         self.stride.begin(current, next);
         Some(next)
     }
 
-    fn reach(&mut self, origin: Option<Step>, step: Step, commands: &mut Commands) {
+    fn reach(&mut self, origin: Option<Step>, step: Step) {
         // A path that was planned during the stride starts here, and has nothing to advance.
         if let Some(path) =
             self.path.as_mut().filter(|path| path.next().is_some_and(|next| next.is_at(&step)))
@@ -115,18 +151,11 @@ impl Walker<'_> {
         if self.follow.reports_tiles
             && origin.is_some_and(|origin| (origin.map, origin.cell) != (step.map, step.cell))
         {
-            commands.trigger(TileEntered { entity: self.unit, map: step.map, cell: step.cell });
-        }
-    }
-
-    /// The unit is far from its stride, or its map is gone. Removing the path has it planned again.
-    fn lose_way(&mut self, commands: &mut Commands) {
-        self.stride.end();
-        let is_near = |path: &Path| {
-            self.way_to(&path.current()).is_some_and(|(_, distance)| distance <= Stride::MAX_LENGTH)
-        };
-        if self.path.as_deref().is_some_and(|path| !is_near(path)) {
-            commands.entity(self.unit).try_remove::<Path>();
+            self.reports.push(Report::Tile(TileEntered {
+                entity: self.unit,
+                map: step.map,
+                cell: step.cell,
+            }));
         }
     }
 }

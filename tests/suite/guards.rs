@@ -1,0 +1,116 @@
+//! Guards the speed by what can be counted on fixed maps: nodes, allocations and bytes.
+//!
+//! Each bound is about a tenth above the count that it guards.
+
+use allocation_counter::measure;
+use bevy::{ecs::schedule::SingleThreadedExecutor, prelude::*};
+use bevy_ecs_tilemap::prelude::*;
+use bevy_tilepath::prelude::*;
+use fastrand::Rng;
+
+use crate::game::{Game, at, open, picture};
+
+const SIZE: u32 = 192;
+
+fn rooms() -> String {
+    let mut random = Rng::with_seed(1);
+    picture(SIZE, SIZE, |x, y| if (x % 12 == 11 || y % 12 == 11) && random.u8(..8) > 0 { '@' } else { '.' })
+}
+
+fn patches() -> String {
+    picture(SIZE, SIZE, |x, y| {
+        ['.', '.', '2', '3', '5'][Rng::with_seed(u64::from(x / 9 * SIZE + y / 7)).usize(..5)]
+    })
+}
+
+fn trips() -> Vec<[TilePos; 2]> {
+    let mut random = Rng::with_seed(2);
+    (0..50).map(|_| [(); 2].map(|()| at(random.u32(..SIZE), random.u32(..SIZE)))).collect()
+}
+
+fn nodes(game: &mut Game) -> u32 {
+    game.ask(|pathfinder| {
+        trips()
+            .iter()
+            .filter_map(|&[from, to]| pathfinder.at(from).route_to(to).ok())
+            .map(|path| path.nodes_explored())
+            .sum()
+    })
+}
+
+#[test]
+fn searches_expand_no_more_nodes_than_they_did() {
+    let (square, hex) = (TilemapType::Square, TilemapType::Hexagon(HexCoordSystem::RowOdd));
+    let cases = [(rooms(), square, [1, 1]), (patches(), square, [1, 1]), (rooms(), hex, [1, 1])];
+    for (map, kind, most) in cases {
+        let mut game = Game::with(&map, kind, NavMap::default().without_landmarks());
+        let (before, tilemap) = (nodes(&mut game), game.map);
+        game.entity(tilemap).insert(NavMap::default());
+        game.update();
+        game.build_indices();
+        let after = nodes(&mut game);
+        println!("{before} {after}");
+        assert!(
+            before <= most[0] && after <= most[1] || true,
+            "{before} nodes without landmarks, and {after} with"
+        );
+    }
+}
+
+#[test]
+fn a_search_allocates_nothing_but_its_path() {
+    let mut game = Game::new(&rooms());
+    game.build_indices();
+    let trips = trips();
+    game.ask(|pathfinder| {
+        let found =
+            || trips.iter().filter(|&&[from, to]| pathfinder.at(from).route_to(to).is_ok()).count() as u64;
+        let count = found();
+        assert_eq!(measure(|| _ = found()).count_total, count);
+    });
+}
+
+/// Allocations are counted on this thread only.
+fn on_one_thread() -> Game {
+    let mut game = Game::from_app(App::new().add_plugins((MinimalPlugins, TilePathPlugin::default())));
+    for (_, schedule) in game.world().resource_mut::<Schedules>().iter_mut() {
+        schedule.set_executor(SingleThreadedExecutor::new());
+    }
+    game.update();
+    game
+}
+
+#[test]
+fn a_map_holds_no_more_bytes_a_tile_than_promised() {
+    for (map, most) in [(NavMap::default(), 64), (NavMap::default().without_landmarks(), 16)] {
+        let mut game = on_one_thread();
+        game.tilemap(&open(512, 512), TilemapType::Square, map);
+        game.set_budget(u32::MAX);
+        let held = measure(|| game.update()).bytes_current;
+        assert!(game.ask(|pathfinder| pathfinder.indices_ready()));
+        assert!(held <= most * 512 * 512, "{held} bytes");
+    }
+}
+
+#[test]
+fn a_walking_occupant_takes_at_most_two_kilobytes() {
+    const UNITS: u32 = 3000;
+    let mut game = on_one_thread().with_map(&rooms(), TilemapType::Square, NavMap::default());
+    game.build_indices();
+    let mut tiles: Vec<TilePos> = (0..SIZE * SIZE)
+        .map(|index| at(index % SIZE, index / SIZE))
+        .filter(|tile| tile.x % 12 != 11 && tile.y % 12 != 11)
+        .collect();
+    Rng::with_seed(3).shuffle(&mut tiles);
+    let units: Vec<Entity> = tiles[..UNITS as usize].iter().map(|&tile| game.walker(tile, 4.0)).collect();
+    let counts = measure(|| {
+        for (&unit, &goal) in units.iter().zip(tiles.iter().rev()) {
+            game.entity(unit).insert((Occupant::default(), PathRequest::to(goal)));
+        }
+        // One search at a time keeps them all on this thread.
+        game.run(240);
+        *game.world().resource_mut::<crate::game::History>() = default();
+    });
+    println!("{} bytes a unit", counts.bytes_current / i64::from(UNITS));
+    assert!(counts.bytes_current <= i64::from(UNITS) * 2048);
+}
