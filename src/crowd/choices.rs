@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 use super::{
     Traffic,
     agent::{Agent, AgentId},
+    pibt::Push,
 };
 use crate::grid::{Area, Dir, Grid, Site};
 
@@ -86,11 +87,12 @@ impl Traffic<'_> {
     pub(super) fn choices(
         &self,
         id: AgentId,
-        pusher: Option<AgentId>,
+        push: Option<Push>,
         partner: Option<AgentId>,
     ) -> SmallVec<[Choice; 9]> {
         let agent = &self.agents[id];
         let Some(grid) = self.board(id).map(|board| &board.grid) else { return default() };
+        let (pusher, first) = (push.map(|push| push.by), push.map_or(id, |push| push.first));
         let next = self.next_choice(id, pusher.is_some());
         let cost_of = |point| i64::from(grid.cost_at(point).max(agent.least_cost(point).unwrap_or(0)));
         let usual_cost = cost_of(agent.trail.next().unwrap_or(agent.at.point)).max(1);
@@ -114,6 +116,7 @@ impl Traffic<'_> {
                 || pusher.or(partner).is_none()
                     && (is_backward
                         || claims.holder.get().is_some_and(|holder| self.agents[holder].is_parked()))
+                || claims.holder.get().is_some_and(|holder| self.has_had_turn(holder, first))
             {
                 continue;
             }

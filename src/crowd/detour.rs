@@ -144,6 +144,10 @@ impl Traffic<'_> {
 
     /// Searches for a better start to the trail, if it is broken or someone is in it.
     pub(super) fn review_trail(&mut self, id: AgentId) {
+        let looks_ahead = self.agents[id].trail.steps_until_look == 0;
+        if looks_ahead {
+            self.agents[id].trail.steps_until_look = LOOK_EVERY;
+        }
         let agent = &self.agents[id];
         let Some((next, grid)) = agent.trail.next().zip(self.board(id).map(|board| &board.grid)) else {
             return;
@@ -153,7 +157,7 @@ impl Traffic<'_> {
         // One that has stood for a while looks again, but ever more rarely.
         let waited = (self.now - agent.last_step) / agent.step_seconds().min(1.0);
         let is_impatient =
-            waited > 1.0 && (self.round.wrapping_add(id as u32)).is_multiple_of(1 + waited as u32 / 2);
+            waited > 1.0 && (self.round.wrapping_add(id as u32)).is_multiple_of(1 + waited as u32);
         let steps = [agent.at.point].into_iter().chain(agent.trail.points()).zip(agent.trail.points());
         let is_obstructed = || {
             let mut unvetted = steps.clone().take(LOOK_AHEAD).skip(agent.trail.vetted);
@@ -174,31 +178,26 @@ impl Traffic<'_> {
             };
             moves.into_iter().filter(is_taken).count() >= HEMMED_IN
         };
-        let looks_ahead = agent.trail.steps_until_look == 0;
         let is_worth_it = || {
             self.work > 0
                 && (agent.trail.is_makeshift || is_impatient || looks_ahead && is_obstructed())
                 && !is_hemmed_in()
         };
         if !is_broken && !is_worth_it() {
-            if looks_ahead {
-                self.agents[id].trail.steps_until_look = LOOK_EVERY;
-            }
             return;
         }
         let is_home_bound = agent.home.is_some();
         let is_enterable = |&(_, (from, to)): &(usize, (IVec2, IVec2))| {
             Dir::from_offset(to - from).is_none_or(|dir| tolls.at(to, dir).is_some())
         };
-        let last = steps
-            .enumerate()
-            .take(2 * LOOK_AHEAD)
-            .filter(is_enterable)
-            .last()
-            .map_or(agent.trail.len() - 1, |(last, _)| last);
-        let found = self.find_way(id, agent.trail.tiles[last].point, is_broken);
+        let steps = steps.enumerate().take(2 * LOOK_AHEAD);
+        let Some((last, (_, target))) = steps.clone().filter(is_enterable).last().or_else(|| steps.last())
+        else {
+            return;
+        };
+        let found = self.find_way(id, target, is_broken);
         let agent = &mut self.agents[id];
-        (agent.trail.is_makeshift, agent.trail.steps_until_look) = (false, LOOK_EVERY);
+        agent.trail.is_makeshift = false;
         match found {
             Some(way) => {
                 agent.trail.replace_start(last + 1, &way);

@@ -9,7 +9,6 @@ use bevy::{platform::collections::HashMap, prelude::*};
 use super::{
     Traffic,
     agent::{Agent, AgentId, Home, Journey, Move, Presence},
-    trail::TrailTile,
 };
 use crate::{
     grid::{Body, Site},
@@ -196,11 +195,9 @@ impl Traffic<'_> {
         else {
             return;
         };
-        let onward = self.agents[id].trail.tiles.split_off(kept);
+        let onward = self.agents[id].trail.split_off(kept);
         let (since, companion) = (self.agents[id].since, &mut self.agents[other]);
-        let step = companion.trail.reached;
-        companion.trail.tiles.extend(onward.into_iter().map(|tile| TrailTile { step, ..tile }));
-        companion.trail.cut_loops(companion.at.point);
+        companion.trail.extend(companion.at.point, &onward);
         (companion.since, companion.sleep) = (since, (0.0, None));
         companion.note_progress(self.now);
         if let Some((own, theirs)) = self.leave_home(id).zip(self.leave_home(other)) {

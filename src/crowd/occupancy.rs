@@ -1,6 +1,9 @@
 //! Who has a claim on each tile. Its size follows the units, and not the map.
 
-use bevy::{math::UVec2, platform::collections::HashMap};
+use bevy::{
+    math::UVec2,
+    platform::collections::{HashMap, hash_map::Entry},
+};
 
 use super::agent::AgentId;
 use crate::grid::{Body, Site};
@@ -102,13 +105,16 @@ impl Occupancy {
     pub fn change(&mut self, site: Site, change: impl FnOnce(&mut Claims)) {
         self.filter.resize(FILTER_SIZE.element_product() as usize, 0);
         let count = &mut self.filter[filter_index(site)];
-        let claims = self.claims.entry(key(site)).or_insert_with(|| {
-            *count = count.saturating_add(1);
-            Claims::NONE
-        });
-        change(claims);
-        if *claims == Claims::NONE {
-            self.claims.remove(&key(site));
+        let mut entry = match self.claims.entry(key(site)) {
+            Entry::Occupied(entry) => entry,
+            Entry::Vacant(entry) => {
+                *count = count.saturating_add(1);
+                entry.insert_entry(Claims::NONE)
+            }
+        };
+        change(entry.get_mut());
+        if *entry.get() == Claims::NONE {
+            entry.remove();
             // A count that has saturated stays, since it is no longer known.
             *count -= u16::from(*count != u16::MAX);
         }

@@ -20,7 +20,7 @@ const LONGEST_NAP: f64 = 0.5;
 pub(super) struct Push {
     pub by: AgentId,
     /// The agent whose turn it is.
-    first: AgentId,
+    pub first: AgentId,
     depth: usize,
     /// Each unit of the line is timed by the plugin, so that they could all move as one.
     is_paced: bool,
@@ -66,6 +66,14 @@ impl Traffic<'_> {
         agent.since - 1e-9 * f64::from(agent.journey.as_ref().map_or(0, |journey| journey.step_count))
     }
 
+    /// Whether an agent has chosen to stand, so that the turn of `first` cannot move it. One that waits
+    /// for its own way has, if it ranks higher.
+    pub(super) fn has_had_turn(&self, id: AgentId, first: AgentId) -> bool {
+        let agent = &self.agents[id];
+        agent.step.is_none()
+            && (agent.decided_in == *self.round || agent.wants_to_move() && self.rank(id) < self.rank(first))
+    }
+
     /// Finds an agent a step, and tells whether it has one.
     fn decide(&mut self, id: AgentId, push: Option<Push>) -> bool {
         self.agents[id].decided_in = *self.round;
@@ -92,7 +100,7 @@ impl Traffic<'_> {
         if take_any(self, obvious.as_slice()) {
             return true;
         }
-        let choices = self.choices(id, push.map(|push| push.by), partner);
+        let choices = self.choices(id, push, partner);
         if take_any(self, &choices) {
             partner.into_iter().for_each(|partner| self.pull(id, partner));
             return true;
@@ -174,13 +182,14 @@ impl Traffic<'_> {
             depth: push.map_or(1, |push| push.depth + 1),
             is_paced: is_paced && choice.link.is_none(),
         };
-        // One that waits for its own way has had its turn, if it ranks higher.
-        let has_had_turn = other.decided_in == *self.round
-            || other.wants_to_move() && self.rank(holder) < self.rank(push.first);
         // Companions trade homes, since pushing them would keep a whole gathering astir. One that has
         // just come home stays until its order has ended.
         let stays = other.is_parked() && (other.journey.is_some() || self.are_companions(push.first, holder));
-        if stays || has_had_turn || !other.can_be_pushed() || push.depth > MOST_PUSHED {
+        if stays
+            || self.has_had_turn(holder, push.first)
+            || !other.can_be_pushed()
+            || push.depth > MOST_PUSHED
+        {
             return Attempt::Barred(Some(holder));
         }
         self.set_off(id, step);

@@ -9,7 +9,7 @@ use bevy::{
 use super::{
     Occupant, Traffic,
     agent::{Agent, AgentId, Journey, Move, Patience, Presence},
-    trail::{FULL, SHORT, Trail, TrailTile},
+    trail::{FULL, SHORT, Trail},
 };
 use crate::{
     Path, PathStatus, Stride,
@@ -257,7 +257,6 @@ impl Agent {
             return;
         }
         let first = path.steps_taken() as u32;
-        self.trail.tiles.reserve_exact(FULL - self.trail.len());
         for (step, station) in
             (first..).zip(path.stations()).skip(journey.loaded.saturating_sub(first) as usize)
         {
@@ -269,9 +268,7 @@ impl Agent {
                 break;
             }
             self.is_lost |= station.site().map != self.at.map;
-            // A smoothed path can have several steps in a tile.
-            self.trail.tiles.pop_back_if(|last| last.point == station.point);
-            self.trail.tiles.push_back(TrailTile { point: station.point, step });
+            self.trail.push(station.point, step);
             journey.loaded = step + 1;
         }
         if is_new_path || self.trail.next() == Some(self.at.point) {

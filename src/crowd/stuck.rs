@@ -56,7 +56,7 @@ impl Traffic<'_> {
         // Standing in a queue that moves counts for less.
         let since = |time: f64| self.now - time.max(patience.last_reroute);
         let (waited, tries) =
-            (since(patience.last_hope).max(since(patience.last_progress) / 8.0), patience.reroutes);
+            (since(patience.last_hope).max(since(patience.last_progress) / 16.0), patience.reroutes);
         if self.has_given_up(id) {
             Verdict::Stuck
         } else if tries < MOST_REROUTES

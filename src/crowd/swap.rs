@@ -14,7 +14,10 @@ impl Traffic<'_> {
     pub(super) fn swap_partner(&self, id: AgentId) -> Option<AgentId> {
         let (agent, grid) = (&self.agents[id], &self.board(id)?.grid);
         let (here, next) = (agent.at.point, agent.trail.next().filter(|_| !agent.is_big())?);
-        if self.ways_on(grid, id, here, next).len() > 1 {
+        let is_open_ground = grid.index_of(next).is_none_or(|index| {
+            grid.moves(index) == grid.rules.topology.dirs() && grid.moves(index).0.count_ones() > 4
+        });
+        if is_open_ground || self.ways_on(grid, id, here, next).len() > 1 {
             return None;
         }
         let standing_on = |point| {

@@ -76,8 +76,9 @@ impl FollowPath {
 
 /// Sets the heading, without marking the component as changed on every frame of a straight line.
 fn face(follow: &mut Mut<FollowPath>, way: Vec2) {
-    if let Ok(heading) = Dir2::new(way)
-        && follow.heading.is_none_or(|old| old.dot(*heading) < 0.9999)
+    let is_same = |old: Dir2| old.dot(way) > 0.0 && old.perp_dot(way).abs() < 0.01 * old.dot(way);
+    if !follow.heading.is_some_and(is_same)
+        && let Ok(heading) = Dir2::new(way)
     {
         follow.heading = Some(heading);
     }

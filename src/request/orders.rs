@@ -63,7 +63,7 @@ pub(crate) struct Order {
 
 #[derive(Resource, Default)]
 pub(crate) struct Orders {
-    by_unit: EntityHashMap<Order>,
+    by_unit: EntityHashMap<Box<Order>>,
     last_number: u64,
     pub(super) queue: VecDeque<Ticket>,
     /// Served only when the queue is empty.
@@ -78,11 +78,11 @@ pub(crate) struct Orders {
 
 impl Orders {
     pub fn get(&self, unit: Entity) -> Option<&Order> {
-        self.by_unit.get(&unit)
+        self.by_unit.get(&unit).map(Box::as_ref)
     }
 
     pub fn get_mut(&mut self, unit: Entity) -> Option<&mut Order> {
-        self.by_unit.get_mut(&unit)
+        self.by_unit.get_mut(&unit).map(Box::as_mut)
     }
 
     /// The order that a ticket is for, unless the ticket is void.
@@ -90,12 +90,11 @@ impl Orders {
         self.get_mut(ticket.unit).filter(|order| order.ticket == ticket.number)
     }
 
-    pub fn close(&mut self, unit: Entity) -> Option<Order> {
-        let order = self.by_unit.remove(&unit);
+    pub fn close(&mut self, unit: Entity) {
+        self.by_unit.remove(&unit);
         if self.by_unit.capacity() > 1024 && self.by_unit.len() < self.by_unit.capacity() / 16 {
             self.by_unit.shrink_to_fit();
         }
-        order
     }
 
     /// How many orders have no path.
@@ -121,7 +120,7 @@ impl Orders {
             ticks_waited: 0,
             is_delivering: false,
         };
-        self.by_unit.insert(unit, order);
+        self.by_unit.insert(unit, Box::new(order));
     }
 
     /// Has a unit planned again, unless it already waits for that as urgently.

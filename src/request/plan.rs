@@ -21,7 +21,7 @@ const QUICK_LANES: usize = 4;
 const SLOW_LANES: usize = 2;
 /// The most jobs that a lane is given at a time.
 const BATCH: usize = 32;
-/// After so many restarts, a search runs to its end.
+/// After so many restarts, a search runs to its end. One a tick may.
 const PATIENCE: u8 = 2;
 /// An order that has waited so many ticks for its map is mentioned in the log.
 const TICKS_BEFORE_WARNING: u32 = 300;
@@ -73,6 +73,8 @@ struct Run<'a> {
     units: &'a Units<'a, 'a>,
     logs: Query<'a, 'a, &'static mut SearchLog>,
     outcomes: Vec<(Ticket, Answer)>,
+    /// No search has yet been let run to its end on this tick.
+    may_overrun: bool,
     work: Work,
 }
 
@@ -94,6 +96,7 @@ pub(crate) fn plan(
         units: &units,
         logs: logs.reborrow(),
         outcomes: Vec::new(),
+        may_overrun: true,
         work: budget,
     };
     run.pick_up(&views);
@@ -258,7 +261,7 @@ impl Run<'_> {
                     version: (views.epoch, space.version_from(question.start)),
                     question,
                     spent: 0,
-                    may_overrun: order.restarts >= PATIENCE,
+                    may_overrun: order.restarts >= PATIENCE && std::mem::take(&mut self.may_overrun),
                     is_late: false,
                     trace: self.logs.contains(ticket.unit).then(|| Box::new(Trace::new(space))),
                 });

@@ -117,7 +117,10 @@ impl Jumps {
     pub fn directions(&self, index: u32, arrival: Option<Dir>) -> DirSet {
         // The grid has the moves too, but in another line of the cache.
         let Entry { ahead, flags } = self.entries[index as usize];
-        let axes = (0..4).fold(0, |axes, bit| axes | u8::from(ahead[bit] != 0) << bit);
+        // This sets the top bit of each byte that is not zero, and then gathers the four bits.
+        let word = u32::from_le_bytes(ahead);
+        let non_zero = (((word & 0x7F7F_7F7F) + 0x7F7F_7F7F) | word) & 0x8080_8080;
+        let axes = (non_zero.wrapping_mul(0x0020_4081) >> 28) as u8;
         let moves = DirSet(flags & !IRREGULAR | axes);
         match arrival.filter(|_| flags & IRREGULAR == 0) {
             None => moves,

@@ -37,7 +37,7 @@ impl Range {
         Self { tiles: Vec::with_capacity(capacity), numbering: space.numbering(), ..Self::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn add(&mut self, space: &Space, id: NodeId, node: Node, may_stop: bool) {
         let (cost, parent, arrival) = (node.cost, node.parent, node.arrival());
         self.tiles.push(Reached { id, cost, parent, arrival, may_stop });

@@ -126,7 +126,7 @@ impl Searcher {
         self.state.run((space, Some(start)), (&mut self.buckets, (), Gait::Pruned), collect, &mut (), &mut {
             work::UNLIMITED
         });
-        self.last_range_size = range.len().min(4096);
+        self.last_range_size = range.len().min(1 << 14);
         range
     }
 

@@ -211,8 +211,11 @@ pub(super) struct Numbering(Vec<(NodeId, MapId, Area)>);
 impl Numbering {
     #[inline]
     pub fn site(&self, id: NodeId) -> Site {
-        let (base, map, padded) = self.0[self.0.partition_point(|board| board.0 <= id) - 1];
-        let (index, stride) = ((id - base) as i32, padded.size().x);
-        Site { map, point: padded.min + IVec2::new(index % stride, index / stride) }
+        let (base, map, padded) = match self.0[..] {
+            [only] => only,
+            _ => self.0[self.0.partition_point(|board| board.0 <= id) - 1],
+        };
+        let (index, stride) = (id - base, (padded.max.x - padded.min.x + 1) as u32);
+        Site { map, point: padded.min + IVec2::new((index % stride) as i32, (index / stride) as i32) }
     }
 }

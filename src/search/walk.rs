@@ -43,6 +43,7 @@ pub(super) struct Walk<'a, E, T> {
     aim: &'a Aim,
     overlay: &'a Overlay,
     style: (Gait, &'a Halts),
+    has_rules: bool,
     estimator: E,
     goal_test: T,
     /// That of the last node, since the next is nearly always on the same.
@@ -91,7 +92,7 @@ impl<E: Estimator, T: FnMut(NodeId, Node) -> bool> Problem for Walk<'_, E, T> {
 
     #[inline(always)]
     fn expand<O: OpenList, R: Recorder>(&mut self, id: NodeId, node: Node, frontier: &mut Frontier<O, R>) {
-        if self.overlay.ends_move(id) && node.arrival() != Arrival::START {
+        if self.has_rules && self.overlay.ends_move(id) && node.arrival() != Arrival::START {
             return;
         }
         if id.wrapping_sub(self.floor.board.base) as usize >= self.floor.board.grid.len() {
@@ -100,9 +101,9 @@ impl<E: Estimator, T: FnMut(NodeId, Node) -> bool> Problem for Walk<'_, E, T> {
         let Floor { board, jumps, is_jumping, halts, .. } = self.floor;
         let index = id - board.base;
         let here = Here { id, cost: node.cost.into(), index, point: board.grid.point(index) };
-        let is_in_halt = (is_jumping || !self.overlay.is_empty())
-            && halts.iter().any(|(_, halt)| halt.contains(here.point));
-        if is_in_halt && !self.overlay.is_empty() {
+        let is_in_halt =
+            (is_jumping || self.has_rules) && halts.iter().any(|(_, halt)| halt.contains(here.point));
+        if is_in_halt && self.has_rules {
             frontier.work -= work::JUMP;
             self.step_by_the_rules(here, frontier);
         } else {
@@ -133,7 +134,16 @@ impl<'a, E: Estimator, T> Walk<'a, E, T> {
         estimator: E,
         goal_test: T,
     ) -> Self {
-        Self { space, aim, overlay, style, estimator, goal_test, floor: Floor::new(0, space, aim, style) }
+        Self {
+            space,
+            aim,
+            overlay,
+            has_rules: !overlay.is_empty(),
+            style,
+            estimator,
+            goal_test,
+            floor: Floor::new(0, space, aim, style),
+        }
     }
 
     /// `price` turns a node and its tile's cost into what entering it costs.

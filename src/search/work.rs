@@ -9,20 +9,20 @@ pub(crate) type Work = i64;
 /// More than any search can use.
 pub(crate) const UNLIMITED: Work = Work::MAX / 2;
 /// Taking a node off the open list and looking at its neighbours.
-pub(crate) const EXPAND: Work = 20;
+pub(crate) const EXPAND: Work = 24;
 /// Estimating a node and putting it on the open list.
-pub(crate) const OPEN: Work = 14;
+pub(crate) const OPEN: Work = 18;
 /// Starting the jumps from one node.
-pub(crate) const JUMP: Work = 30;
+pub(crate) const JUMP: Work = 50;
 /// One tile of a diagonal jump.
 pub(crate) const SCAN: Work = 3;
 /// Passing one tile's landmark distances on to its neighbours.
-pub(crate) const SPREAD: Work = 30;
+pub(crate) const SPREAD: Work = 45;
 /// Looking at one tile in a pass over many.
-pub(crate) const SWEEP: Work = 5;
+pub(crate) const SWEEP: Work = 8;
 /// One tile of a straight line that is tested for clearance.
 pub(crate) const SIGHT: Work = 30;
 /// Reading an order and delivering its answer.
 pub(crate) const ORDER: Work = 1500;
 /// Looking up who stands on a tile.
-pub(crate) const TOLL: Work = 25;
+pub(crate) const TOLL: Work = 30;

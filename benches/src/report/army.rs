@@ -21,8 +21,7 @@ use crate::{
     world::Game,
 };
 
-/// Three minutes, in which a unit walks 720 tiles.
-const FRAMES: usize = 3 * 60 * 60;
+const MINUTE: usize = 60 * 60;
 /// Times are taken over the first half minute, while nearly all units walk.
 const BUSY_FRAMES: usize = 30 * 60;
 
@@ -32,42 +31,70 @@ pub fn measure(map: &Map) {
     trips.retain(|&(start, goal)| starts.insert(start) & goals.insert(goal));
     trips.truncate(10_000);
 
-    let ((frames, arrived), (few_frames, few_arrived)) = (march(map, &trips), march(map, &trips[..1000]));
+    let (many, few) = (march(map, &trips), march(map, &trips[..1000]));
     row(
         "10,000 colliding units on a 512² game map: mean milliseconds a frame",
         AtMost(4.0),
-        mean(&frames) / 1000.0,
+        mean(&many.busy_frames) / 1000.0,
     );
-    row("… 99th percentile", AtMost(8.0), percentile(&frames, 99) / 1000.0);
-    row("… time per unit over that with 1,000", AtMost(2.0), mean(&frames) / (10.0 * mean(&few_frames)));
-    row("… how many arrive within three minutes", Target::None, arrived as f64);
-    row("1,000 of them: mean milliseconds a frame", Target::None, mean(&few_frames) / 1000.0);
-    row("… how many arrive", Target::None, few_arrived as f64);
-    for count in [1000, 10_000] {
-        let (frames, arrived) = march_with_northstar(map, &trips[..count]);
+    row("… 99th percentile", AtMost(8.0), percentile(&many.busy_frames, 99) / 1000.0);
+    row(
+        "… time per unit over that with 1,000",
+        AtMost(2.0),
+        mean(&many.busy_frames) / (10.0 * mean(&few.busy_frames)),
+    );
+    many.print_arrivals();
+    let peers = [("10,000 units", &trips[..], 1), ("1,000 units", &trips[..1000], few.arrivals.len())];
+    row("1,000 of them: mean milliseconds a frame", Target::None, mean(&few.busy_frames) / 1000.0);
+    few.print_arrivals();
+    for (name, trips, minutes) in peers {
+        let march = march_with_northstar(map, trips, minutes);
         row(
-            &format!("{count} units under `bevy_northstar`'s avoidance: mean milliseconds a frame"),
+            &format!("{name} under `bevy_northstar`'s avoidance: mean milliseconds a frame"),
             Target::None,
-            mean(&frames) / 1000.0,
+            mean(&march.busy_frames) / 1000.0,
         );
-        row("… how many arrive", Target::None, arrived as f64);
+        march.print_arrivals();
     }
     one_goal(map, &trips);
 }
 
-/// The time of each busy frame, and the number of arrivals at the end.
-fn march(map: &Map, trips: &[Trip]) -> (Vec<f64>, usize) {
-    let mut game = Game::ready(map);
-    let units = spawn_units(&mut game, trips, Occupant::default());
-    let frames: Vec<f64> = (0..FRAMES).map(|_| timed(|| game.app.update()).1).collect();
-    (
-        frames[..BUSY_FRAMES].to_vec(),
-        units.iter().filter(|&&unit| game.app.world().get(unit) == Some(&PathStatus::Arrived)).count(),
-    )
+struct March {
+    busy_frames: Vec<f64>,
+    /// How many had arrived after each minute.
+    arrivals: Vec<usize>,
 }
 
-/// Its agents hop, here as often as ours finish a step. One that fails asks again, as its demo's do.
-fn march_with_northstar(map: &Map, trips: &[Trip]) -> (Vec<f64>, usize) {
+impl March {
+    /// Plays until `count` units have arrived, or for so many minutes.
+    fn play(game: &mut Game, count: usize, minutes: usize, arrived: impl Fn(&World) -> usize) -> Self {
+        let mut march = Self { busy_frames: Vec::new(), arrivals: Vec::new() };
+        while march.arrivals.len() < minutes && march.arrivals.last() != Some(&count) {
+            march.busy_frames.extend((0..MINUTE).map(|_| timed(|| game.app.update()).1));
+            march.arrivals.push(arrived(game.app.world()));
+        }
+        march.busy_frames.truncate(BUSY_FRAMES);
+        march
+    }
+
+    fn print_arrivals(&self) {
+        row("… how many arrive in the first minute", Target::None, self.arrivals[0] as f64);
+        if let [_, .., last] = self.arrivals[..] {
+            row(&format!("… and in {} minutes", self.arrivals.len()), Target::None, last as f64);
+        }
+    }
+}
+
+fn march(map: &Map, trips: &[Trip]) -> March {
+    let mut game = Game::ready(map);
+    let units = spawn_units(&mut game, trips, Occupant::default());
+    March::play(&mut game, units.len(), 10, |world| {
+        units.iter().filter(|&&unit| world.get(unit) == Some(&PathStatus::Arrived)).count()
+    })
+}
+
+/// Its agents hop, here as often as ours finish a step. One that fails asks again.
+fn march_with_northstar(map: &Map, trips: &[Trip], minutes: usize) -> March {
     use northstar::{
         AgentOfGrid, AgentPos, Blocking, NextPos, OrdinalNeighborhood, Pathfind, PathfindingFailed,
         RerouteFailed,
@@ -109,11 +136,12 @@ fn march_with_northstar(map: &Map, trips: &[Trip]) -> (Vec<f64>, usize) {
                 .id()
         })
         .collect();
-    let frames: Vec<f64> = (0..FRAMES).map(|_| timed(|| game.app.update()).1).collect();
-    let has_arrived = |(&agent, trip): (&Entity, &Trip)| {
-        game.app.world().get::<AgentPos>(agent).is_some_and(|position| position.0 == voxel(trip.1))
-    };
-    (frames[..BUSY_FRAMES].to_vec(), agents.iter().zip(trips).map(has_arrived).filter(|&has| has).count())
+    March::play(&mut game, agents.len(), minutes, |world| {
+        let has_arrived = |&(&agent, trip): &(&Entity, &Trip)| {
+            world.get::<AgentPos>(agent).is_some_and(|position| position.0 == voxel(trip.1))
+        };
+        agents.iter().zip(trips).filter(has_arrived).count()
+    })
 }
 
 fn one_goal(map: &Map, trips: &[Trip]) {
