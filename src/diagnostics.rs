@@ -21,7 +21,7 @@ impl TilePathDiagnosticsPlugin {
     pub const WAITING: DiagnosticPath = DiagnosticPath::const_new("tilepath/waiting");
     /// The nodes that the orders' searches expanded.
     pub const EXPANDED: DiagnosticPath = DiagnosticPath::const_new("tilepath/expanded");
-    /// The searches that overran the budget, because edits kept restarting them.
+    /// The searches that overran the budget, because edits kept cutting their routes.
     pub const OVERRUNS: DiagnosticPath = DiagnosticPath::const_new("tilepath/overruns");
     /// The milliseconds that the plugin's systems took, without the observers of its events.
     pub const TIME: DiagnosticPath = DiagnosticPath::const_new("tilepath/time");

@@ -30,6 +30,7 @@ struct Chunk {
     seams: SmallVec<[Seam; 2]>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Regions {
     labels: Vec<u8>,
     chunks: Vec<Chunk>,

@@ -50,6 +50,7 @@ impl Change {
 }
 
 /// A rectangle of tiles inside a blocked border, which saves every bounds check on neighbours.
+#[derive(Clone)]
 pub(crate) struct Grid {
     pub rules: Rules,
     pub area: Area,

@@ -2,7 +2,7 @@
 
 use bevy::{ecs::entity_disabling::Disabled, platform::collections::HashMap, prelude::*};
 
-use super::{Goal, Orders, PathError, PathRequest, Step, Views, orders::Ticket, path::Station, units::Units};
+use super::{Goal, Orders, PathError, PathRequest, Station, Step, Views, orders::Ticket, units::Units};
 use crate::{
     grid::Site,
     map::{Maps, Place, Profile},

@@ -2,14 +2,14 @@
 //!
 //! The number of lanes does not depend on the number of threads, so neither do the answers.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, sync::Arc};
 
 use bevy::tasks::ComputeTaskPool;
 
 use super::{Fields, Path, PathError, Views, orders::Ticket};
 use crate::{
     map::Maps,
-    search::{Question, Searcher, Segment, Trace, Work, work},
+    search::{Question, Searcher, Segment, Space, Trace, Work, work},
 };
 
 /// One search for one ticket.
@@ -19,8 +19,10 @@ pub(super) struct Job {
     pub question: Question,
     /// The epoch of the views and the version of the space when it began.
     pub version: (u64, u64),
+    /// The space as it once stood, if edits kept restarting the search on the live one.
+    pub snapshot: Option<Arc<Space>>,
     pub spent: Work,
-    /// Edits keep restarting it, so it runs to its end whatever the budget says.
+    /// Edits keep cutting its routes even so, and it runs to its end whatever the budget says.
     pub may_overrun: bool,
     /// It began on an earlier tick, so its unit may have moved.
     pub is_late: bool,
@@ -32,7 +34,8 @@ pub(super) struct Job {
 impl Job {
     pub fn is_outdated(&self, views: &Views) -> bool {
         self.version.0 != views.epoch
-            || self.version.1 != views.list[self.view].space.version_from(self.question.start)
+            || self.snapshot.is_none()
+                && self.version.1 != views.list[self.view].space.version_from(self.question.start)
     }
 }
 
@@ -65,7 +68,8 @@ impl Lane {
             else {
                 return;
             };
-            let (space, question) = (&views.list[job.view].space, &job.question);
+            let (space, question) =
+                (job.snapshot.as_deref().unwrap_or(&views.list[job.view].space), &job.question);
             let field = job.field.take().map(|field| &fields.list[field].field);
             // The search has the reason, or the nearest tile, where the field has no route.
             if let Some(route) = field

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 use bevy_ecs_tilemap::map::TilemapType;
 
-use super::path::Station;
+use super::Station;
 use crate::{
     grid::Site,
     map::{Cell, Maps, Place},

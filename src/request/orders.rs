@@ -97,6 +97,11 @@ impl Orders {
         }
     }
 
+    /// The number of the newest ticket.
+    pub(super) fn last_ticket(&self) -> u64 {
+        self.last_number
+    }
+
     /// How many orders have no path.
     pub fn waiting(&self) -> usize {
         self.by_unit.values().filter(|order| order.need == Some(Need::Route)).count()
@@ -137,6 +142,13 @@ impl Orders {
         (order.ticket, order.need) = (self.last_number, Some(need));
         let queue = if need == Need::Shortcut { &mut self.shortcut_queue } else { &mut self.queue };
         queue.push_back(Ticket { number: self.last_number, unit });
+    }
+
+    /// Returns a ticket to its place in its queue, so that the oldest is still served first.
+    pub(super) fn put_back(&mut self, ticket: Ticket) {
+        let is_optional = self.redeem(ticket).is_some_and(|order| order.need == Some(Need::Shortcut));
+        let queue = if is_optional { &mut self.shortcut_queue } else { &mut self.queue };
+        queue.insert(queue.partition_point(|queued| queued.number < ticket.number), ticket);
     }
 
     /// Drops void tickets once they outnumber the orders, as when a game reorders on every frame.

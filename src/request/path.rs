@@ -3,10 +3,10 @@
 use bevy::{ecs::entity::MapEntities, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
 
-use super::{PathStatus, Step};
+use super::{PathStatus, Station, Step};
 use crate::{
-    grid::{Body, Site, Topology},
-    map::{Cell, Maps, lattice},
+    grid::Site,
+    map::Maps,
     search::{Question, Route, Segment, Via},
 };
 
@@ -41,44 +41,6 @@ pub struct Path {
     pub(super) radius: Option<f32>,
     /// The plugin made it for a request, rather than for a game to insert.
     pub(super) answers_order: bool,
-}
-
-/// Where a step ends, on the lattice.
-#[derive(Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
-pub(crate) struct Station {
-    #[entities]
-    pub map: Entity,
-    pub kind: TilemapType,
-    pub point: IVec2,
-    pub offset: Vec2,
-    #[entities]
-    pub link: Option<Entity>,
-}
-
-impl Station {
-    /// The centre of a tile, given the type of each map.
-    #[inline]
-    pub fn new(site: Site, mut kinds: impl Iterator<Item = (Entity, TilemapType)>) -> Self {
-        let map = site.map.entity();
-        let kind = kinds.find(|&(other, _)| other == map).map(|(_, kind)| kind).unwrap_or_default();
-        Self { map, kind, point: site.point, offset: Vec2::ZERO, link: None }
-    }
-
-    #[inline]
-    pub fn cell(&self) -> Cell {
-        lattice::cell_of(self.kind, self.point)
-    }
-
-    #[inline]
-    pub fn step(&self, cost: u64, unit_size: u8) -> Step {
-        let topology = if lattice::is_hex(self.kind) { Topology::Hex } else { Topology::Eight };
-        let offset = self.offset + Body { topology, size: unit_size }.centre();
-        Step { map: self.map, cell: self.cell(), cost, link: self.link, offset }
-    }
-
-    pub fn site(&self) -> Site {
-        Site { map: self.map.into(), point: self.point }
-    }
 }
 
 /// Steps of one direction and cost. A run of no steps stands for the next hop.

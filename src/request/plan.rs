@@ -10,6 +10,8 @@ use super::{
     flow::{Fields, Offer},
     lanes::{Answer, Job, Lane, run_lanes},
     orders::{Need, Ticket},
+    review::is_walkable,
+    snapshots::Snapshots,
     units::Units,
 };
 use crate::search::{Searcher, Trace, Work, work};
@@ -21,7 +23,8 @@ const QUICK_LANES: usize = 4;
 const SLOW_LANES: usize = 2;
 /// The most jobs that a lane is given at a time.
 const BATCH: usize = 32;
-/// After so many restarts, a search runs to its end. One a tick may.
+/// After so many restarts, a search works on a snapshot of the map. After twice as many, which means
+/// that the snapshots' routes were cut, it runs to its end on the live one. One a tick may do that.
 const PATIENCE: u8 = 2;
 /// An order that has waited so many ticks for its map is mentioned in the log.
 const TICKS_BEFORE_WARNING: u32 = 300;
@@ -50,6 +53,7 @@ pub(crate) struct Planner {
     parked: Vec<Ticket>,
     /// Answers that wait for their search logs to be played to the end.
     held: Vec<(Job, Answer)>,
+    snapshots: Snapshots,
     /// The last tick had no work to spare.
     was_saturated: bool,
 }
@@ -133,7 +137,7 @@ impl Run<'_> {
         }
         for (mut job, answer) in std::mem::take(&mut self.planner.held) {
             if self.carries_on(&mut job, views) {
-                self.accept(job, answer);
+                self.accept(job, answer, views);
             }
         }
         for number in 0..self.planner.lanes.len() {
@@ -170,12 +174,8 @@ impl Run<'_> {
         let is_outdated = job.is_outdated(views);
         if is_outdated {
             // A route that is merely hoped to be better is not worth a frame over budget.
-            let is_optional = order.need == Some(Need::Shortcut);
-            order.restarts = order.restarts.saturating_add(u8::from(!is_optional));
-            match is_optional {
-                true => self.orders.shortcut_queue.push_back(job.ticket),
-                false => self.orders.queue.push_front(job.ticket),
-            }
+            order.restarts = order.restarts.saturating_add(u8::from(order.need != Some(Need::Shortcut)));
+            self.orders.put_back(job.ticket);
         }
         !is_outdated
     }
@@ -195,7 +195,7 @@ impl Run<'_> {
                     if job.spent > 0 && self.orders.queue.len() > QUICK_LANES * BATCH {
                         self.fields.count_search(&job.question, job.view, job.spent, views);
                     }
-                    self.accept(job, answer);
+                    self.accept(job, answer, views);
                 }
                 self.planner.lanes[number].done = done;
             }
@@ -242,6 +242,7 @@ impl Run<'_> {
 
     /// Makes a job of a ticket and gives it to a lane, unless it is void, must wait or fails at once.
     fn deal(&mut self, ticket: Ticket, lane: usize, views: &Views) {
+        let last_ticket = self.orders.last_ticket();
         let Some(order) = self.orders.redeem(ticket) else { return };
         let Ok(unit) = self.units.data.get(ticket.unit) else { return self.planner.parked.push(ticket) };
         match self.units.question(&unit, order, views) {
@@ -254,16 +255,28 @@ impl Run<'_> {
                     Offer::Soon => return self.work -= work::ORDER / 8,
                     _ => None,
                 };
+                let is_harried =
+                    (PATIENCE..2 * PATIENCE).contains(&order.restarts) && !is_stepped && field.is_none();
+                let snapshot = is_harried
+                    .then(|| self.planner.snapshots.since(ticket, last_ticket, view, views, &mut self.work));
+                let trace = self
+                    .logs
+                    .contains(ticket.unit)
+                    .then(|| Box::new(Trace::new(snapshot.as_deref().unwrap_or(space))));
                 self.planner.lanes[lane].inbox.push_back(Job {
+                    may_overrun: order.restarts >= PATIENCE
+                        && snapshot.is_none()
+                        && std::mem::take(&mut self.may_overrun),
+                    snapshot,
+                    trace,
                     field,
                     ticket,
                     view,
                     version: (views.epoch, space.version_from(question.start)),
                     question,
                     spent: 0,
-                    may_overrun: order.restarts >= PATIENCE && std::mem::take(&mut self.may_overrun),
+
                     is_late: false,
-                    trace: self.logs.contains(ticket.unit).then(|| Box::new(Trace::new(space))),
                 });
             }
             // A profile that was inserted since the maps were read has its view on the next tick.
@@ -293,17 +306,23 @@ impl Run<'_> {
         let mut tickets: Vec<Ticket> =
             quick.iter_mut().flat_map(|lane| lane.inbox.drain(..)).map(|job| job.ticket).collect();
         tickets.sort_by_key(|ticket| ticket.number);
-        for ticket in tickets.into_iter().rev() {
-            let is_optional =
-                self.orders.redeem(ticket).is_some_and(|order| order.need == Some(Need::Shortcut));
-            let queue = if is_optional { &mut self.orders.shortcut_queue } else { &mut self.orders.queue };
-            queue.insert(queue.partition_point(|queued| queued.number < ticket.number), ticket);
-        }
+        tickets.into_iter().rev().for_each(|ticket| self.orders.put_back(ticket));
     }
 
     /// Decides what becomes of a finished search.
-    fn accept(&mut self, mut job: Job, mut answer: Answer) {
+    fn accept(&mut self, mut job: Job, mut answer: Answer, views: &Views) {
         let ticket = job.ticket;
+        if job.snapshot.is_some() {
+            let holds =
+                answer.as_ref().is_ok_and(|path| is_walkable(path, &views.list[job.view], &self.units.maps));
+            if let Some(order) = self.orders.redeem(ticket).filter(|_| !holds) {
+                order.restarts += 1;
+                self.planner.snapshots = Snapshots::default();
+                return self.orders.put_back(ticket);
+            }
+            // Its tiles may have become dearer since.
+            self.orders.unchecked.push(ticket.unit);
+        }
         // A search for a shortcut is shown only if it is taken.
         if self.orders.redeem(ticket).is_some_and(|order| order.need != Some(Need::Shortcut)) {
             self.record(&mut job);

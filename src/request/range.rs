@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use bevy_ecs_tilemap::map::TilemapType;
 use smallvec::SmallVec;
 
-use super::{Path, Step, path::Station};
+use super::{Path, Station, Step};
 use crate::{
     grid::Site,
     map::{Maps, Place, lattice},

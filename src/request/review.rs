@@ -3,10 +3,10 @@
 use bevy::{ecs::entity_disabling::Disabled, math::DVec2, prelude::*};
 
 use super::{
-    Orders, Path, PathError, Stride, Views,
+    Orders, Path, PathError, Station, Stride, Views,
     arrive::{fail, is_standing},
     orders::{Need, Order},
-    path::{Station, Stretch},
+    path::Stretch,
     units::Units,
     views::View,
 };
@@ -103,6 +103,10 @@ fn turn_back(
         stride.begin(to, from);
     }
     turns
+}
+
+pub(super) fn is_walkable(path: &Path, view: &View, maps: &Maps) -> bool {
+    harm_to(path, view, maps, true) != Harm::Cut
 }
 
 fn harm_to(path: &Path, view: &View, maps: &Maps, check_all: bool) -> Harm {

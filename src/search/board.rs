@@ -40,6 +40,18 @@ impl Board {
         self.jumps.as_ref().is_some_and(|jumps| jumps.pay_off(&self.grid))
     }
 
+    /// A copy without the landmarks, which are most of the memory.
+    pub(super) fn snapshot(&self) -> Self {
+        Self {
+            grid: self.grid.clone(),
+            regions: self.regions.clone(),
+            jumps: self.jumps.clone(),
+            landmarks: None,
+            link_tiles: self.link_tiles.clone(),
+            ..*self
+        }
+    }
+
     pub fn has_landmarks(&self) -> bool {
         self.landmarks.is_some()
     }

@@ -3,7 +3,7 @@
 //! Of the many equally cheap routes over even ground, only those that take their diagonals first are
 //! followed. Such a route turns only where a wall ends, so each tile stores how far it is to the
 //! next such place along each axis. A tile beside anything else (another cost, a closed edge) or
-//! with a link is *irregular*: it ends every jump, and is expanded in all directions.
+//! with a link is *irregular*: it ends every jump, and is expanded in all directions but back.
 
 use bevy::math::IVec2;
 
@@ -25,6 +25,7 @@ struct Entry {
     flags: u8,
 }
 
+#[derive(Clone)]
 pub(super) struct Jumps {
     entries: Vec<Entry>,
     irregular: u32,
@@ -114,7 +115,7 @@ impl Jumps {
 
     /// The directions worth jumping in from a tile that was entered along `arrival`.
     #[inline]
-    pub fn directions(&self, index: u32, arrival: Option<Dir>) -> DirSet {
+    pub fn directions(&self, grid: &Grid, index: u32, arrival: Option<Dir>) -> DirSet {
         // The grid has the moves too, but in another line of the cache.
         let Entry { ahead, flags } = self.entries[index as usize];
         // This sets the top bit of each byte that is not zero, and then gathers the four bits.
@@ -122,9 +123,11 @@ impl Jumps {
         let non_zero = (((word & 0x7F7F_7F7F) + 0x7F7F_7F7F) | word) & 0x8080_8080;
         let axes = (non_zero.wrapping_mul(0x0020_4081) >> 28) as u8;
         let moves = DirSet(flags & !IRREGULAR | axes);
-        match arrival.filter(|_| flags & IRREGULAR == 0) {
-            None => moves,
-            Some(dir) => ONWARD[dir.index()][moves.0 as usize],
+        match arrival {
+            Some(dir) if flags & IRREGULAR == 0 => ONWARD[dir.index()][moves.0 as usize],
+            // The tile before this one has a cheaper step to each tile behind it, unless an edge is closed.
+            Some(dir) if !grid.has_fences() => moves.without(BEHIND[dir.index()]),
+            _ => moves,
         }
     }
 
@@ -195,6 +198,23 @@ const fn forced_turns(moves: DirSet, dir: Dir) -> u8 {
     turn(moves, left, left.next_diagonal(), dir.next_diagonal())
         | turn(moves, right, dir.opposite().next_diagonal(), right.next_diagonal())
 }
+
+/// The three directions that point back against each direction.
+static BEHIND: [DirSet; 8] = {
+    let mut table = [DirSet::NONE; 8];
+    let mut index = 0;
+    while index < 8 {
+        let back = Dir::from_index(index as u8).opposite();
+        let [a, b] = if back.is_diagonal() {
+            back.sides()
+        } else {
+            [back.next_diagonal(), back.turned(3).next_diagonal()]
+        };
+        table[index] = DirSet(DirSet::of(back).0 | DirSet::of(a).0 | DirSet::of(b).0);
+        index += 1;
+    }
+    table
+};
 
 /// The directions to go on in from a regular tile, by the direction of arrival and the tile's moves.
 static ONWARD: [[DirSet; 256]; 8] = {

@@ -49,6 +49,11 @@ impl Space {
         &self.boards
     }
 
+    /// A copy that a search can work on for many ticks, whatever is edited meanwhile.
+    pub fn snapshot(&self) -> Self {
+        Self { boards: self.boards.iter().map(Board::snapshot).collect(), links: self.links.clone(), ..*self }
+    }
+
     pub fn node_count(&self) -> usize {
         self.node_count
     }

@@ -109,7 +109,7 @@ impl<E: Estimator, T: FnMut(NodeId, Node) -> bool> Problem for Walk<'_, E, T> {
         } else {
             let dirs = jumps.map_or_else(
                 || board.grid.moves(index),
-                |jumps| jumps.directions(index, node.arrival().dir()),
+                |jumps| jumps.directions(&board.grid, index, node.arrival().dir()),
             );
             if let Some(jumps) = jumps.filter(|_| is_jumping && !is_in_halt) {
                 frontier.work -= work::JUMP;

@@ -26,3 +26,5 @@ pub(crate) const SIGHT: Work = 30;
 pub(crate) const ORDER: Work = 1500;
 /// Looking up who stands on a tile.
 pub(crate) const TOLL: Work = 30;
+/// Copying one tile to a snapshot.
+pub(crate) const COPY: Work = 1;

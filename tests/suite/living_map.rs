@@ -4,10 +4,7 @@ use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilepath::prelude::*;
 
-use crate::{
-    game::{Game, Heard, KINDS, TILE, at, open, serpentine},
-    model::Model,
-};
+use crate::game::{Game, Heard, KINDS, TILE, at, open, serpentine};
 
 #[test]
 fn an_order_waits_for_its_map_and_starts_on_the_units_true_tile() {
@@ -323,28 +320,38 @@ fn a_unit_or_its_map_can_be_despawned_in_mid_search() {
 }
 
 #[test]
-fn a_long_search_ends_although_the_map_changes_on_every_frame() {
-    let picture = serpentine(64);
-    let mut game = Game::new(&picture);
-    let mut model = Model::new(TilemapType::Square);
-    for (y, row) in (0..).zip(picture.split('/')) {
-        model.costs.extend(
-            (0..).zip(row.chars()).filter(|&(_, symbol)| symbol == '.').map(|(x, _)| (IVec2::new(x, y), 1)),
-        );
-    }
+fn a_long_search_ends_within_its_budget_although_the_map_changes_on_every_frame() {
+    let mut game = Game::measured().with_map(&serpentine(64), TilemapType::Square, NavMap::default());
+    let plain_cost = game.order(long_order(), ()).unwrap().cost();
     game.set_budget(5);
-    let (unit, mut x) = (game.spawn(long_order()), 0);
-    let frames = game.run_until(|game| {
+    let (unit, mut edits) = (game.spawn(long_order()), 0);
+    game.run_until(|game| {
+        assert_eq!(game.measure(&TilePathDiagnosticsPlugin::OVERRUNS), 0);
+        edits += 1;
+        game.set(at(edits, 2), '2');
+        game.get::<Path>(unit).is_some()
+    });
+    // Each edit made the only route dearer by 10.
+    assert!((1..u64::from(edits)).contains(&((game.get::<Path>(unit).unwrap().cost() - plain_cost) / 10)));
+}
+
+#[test]
+fn a_long_search_whose_routes_keep_being_cut_overruns_to_deliver_one_that_can_be_walked() {
+    let mut game = Game::measured().with_map(&open(64, 64), TilemapType::Square, NavMap::default());
+    game.set_budget(5);
+    let flood = Search::Textbook(Textbook { heuristic: Heuristic::Zero, ..default() });
+    let (unit, mut gap) =
+        (game.spawn(PathRequest::to(at(63, 0)).starting_at(at(0, 0)).with_search(flood)), 0);
+    game.run_until(|game| {
         let is_answered = game.get::<Path>(unit).is_some();
         if !is_answered {
-            x += 1;
-            game.set(at(x, 2), '2');
-            model.costs.insert(IVec2::new(x as i32, 2), 2);
+            gap = (gap + 1) % 64;
+            (0..64).for_each(|y| game.set(at(30, y), if y == gap { '.' } else { '@' }));
         }
         is_answered
     });
-    assert!((2..10).contains(&frames));
-    model.check(game.get::<Path>(unit).unwrap());
+    assert_eq!(game.measure(&TilePathDiagnosticsPlugin::OVERRUNS), 1);
+    assert!(game.get::<Path>(unit).unwrap().tiles().filter(|tile| tile.x == 30).eq([at(30, gap)]));
 }
 
 #[test]

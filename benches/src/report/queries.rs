@@ -74,17 +74,28 @@ pub fn generated() {
             let mut game = Game::ready(&map);
             let (long, mut near) = (long_queries(&map, &mut game), queries(&map, &mut game, 400, 14));
             near.retain(|&query| game.route(query).is_some_and(|route| route.len() <= 20));
-            let ((ours, [northstar, plain]), (ours_near, [plain_near])) = (
-                means(&map, &mut game, [NORTHSTAR, PATHFINDING], &long),
-                means(&map, &mut game, [PATHFINDING], &near),
-            );
-            [northstar / ours, plain / ours, plain_near / ours_near, ours_near]
+            let (ours_near, [plain_near]) = means(&map, &mut game, [PATHFINDING], &near);
+            let (ours, [plain]) = means(&map, &mut game, [PATHFINDING], &long);
+            // It takes too long to build its grid for the largest.
+            let northstar = (size <= 1024).then(|| means(&map, &mut game, [NORTHSTAR], &long));
+            [
+                northstar.map_or(f64::NAN, |(ours, [northstar])| northstar / ours),
+                plain / ours,
+                plain_near / ours_near,
+                ours_near,
+            ]
         };
         let results = [caves(size), town(size)].map(measure);
         let [northstar, plain, near, near_time] =
             std::array::from_fn(|column| geometric_mean(&results.map(|result| result[column])));
-        row(&format!("Caves and towns of {size}²: times `bevy_northstar`"), Target::None, northstar);
-        row("… times `pathfinding`", if size == 32 { AtLeast(3.0) } else { Target::None }, plain);
+        row(
+            &format!("Caves and towns of {size}²: times `pathfinding`"),
+            if size == 32 { AtLeast(3.0) } else { Target::None },
+            plain,
+        );
+        if northstar.is_finite() {
+            row("… times `bevy_northstar`", Target::None, northstar);
+        }
         small.push(near_time);
         short.push(near);
     }
