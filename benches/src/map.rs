@@ -106,7 +106,12 @@ pub fn read_folder(folder: &Path, rules: Rules) -> Result<Vec<(String, Map, Path
 
 impl Map {
     pub fn read(path: &Path, rules: Rules) -> Result<Self> {
-        let file = in_file(path, movingai::parser::parse_map_file(path))?;
+        let text = in_file(path, std::fs::read_to_string(path))?;
+        // The parser would take a space at the end of a row for a tile.
+        let file = in_file(
+            path,
+            movingai::parser::parse_map(&text.lines().map(str::trim_end).collect::<Vec<_>>().join("\n")),
+        )?;
         let cost = |x, y| cost_of(*file.get((x as usize, y as usize)));
         Ok(Self { rules, ..Self::drawn(file.width() as u32, file.height() as u32, cost) })
     }

@@ -21,7 +21,9 @@ use crate::{
     world::Game,
 };
 
-const MINUTE: usize = 60 * 60;
+const MOST_SECONDS: usize = 600;
+/// The peer is stopped after so many seconds of the clock, since its frames can be very long.
+const PEER_SECONDS: f64 = 20.0;
 /// Times are taken over the first half minute, while nearly all units walk.
 const BUSY_FRAMES: usize = 30 * 60;
 
@@ -43,58 +45,64 @@ pub fn measure(map: &Map) {
         AtMost(2.0),
         mean(&many.busy_frames) / (10.0 * mean(&few.busy_frames)),
     );
-    many.print_arrivals();
-    let peers = [("10,000 units", &trips[..], 1), ("1,000 units", &trips[..1000], few.arrivals.len())];
+    many.print_arrivals(MOST_SECONDS);
     row("1,000 of them: mean milliseconds a frame", Target::None, mean(&few.busy_frames) / 1000.0);
-    few.print_arrivals();
-    for (name, trips, minutes) in peers {
-        let march = march_with_northstar(map, trips, minutes);
+    few.print_arrivals(MOST_SECONDS);
+    for (name, trips, ours) in [("10,000", &trips[..], many), ("1,000", &trips[..1000], few)] {
+        let theirs = march_with_northstar(map, trips);
+        let seconds = theirs.arrivals.len();
         row(
-            &format!("{name} under `bevy_northstar`'s avoidance: mean milliseconds a frame"),
+            &format!("{name} units under `bevy_northstar`'s avoidance: mean milliseconds a frame"),
             Target::None,
-            mean(&march.busy_frames) / 1000.0,
+            mean(&theirs.busy_frames) / 1000.0,
         );
-        march.print_arrivals();
+        theirs.print_arrivals(seconds);
+        row(
+            "… and how many of ours in that time",
+            Target::None,
+            ours.arrivals[seconds.min(ours.arrivals.len()) - 1] as f64,
+        );
     }
     one_goal(map, &trips);
 }
 
 struct March {
     busy_frames: Vec<f64>,
-    /// How many had arrived after each minute.
+    /// How many had arrived after each second.
     arrivals: Vec<usize>,
 }
 
 impl March {
-    /// Plays until `count` units have arrived, or for so many minutes.
-    fn play(game: &mut Game, count: usize, minutes: usize, arrived: impl Fn(&World) -> usize) -> Self {
-        let mut march = Self { busy_frames: Vec::new(), arrivals: Vec::new() };
-        while march.arrivals.len() < minutes && march.arrivals.last() != Some(&count) {
-            march.busy_frames.extend((0..MINUTE).map(|_| timed(|| game.app.update()).1));
-            march.arrivals.push(arrived(game.app.world()));
+    /// Plays until `count` units have arrived, or the seconds of play or of the clock have run out.
+    fn play(game: &mut Game, count: usize, clock_seconds: f64, arrived: impl Fn(&World) -> usize) -> Self {
+        let (mut frames, mut arrivals) = (Vec::new(), Vec::new());
+        while arrivals.len() < MOST_SECONDS
+            && arrivals.last() != Some(&count)
+            && frames.iter().sum::<f64>() < clock_seconds * 1e6
+        {
+            frames.extend((0..60).map(|_| timed(|| game.app.update()).1));
+            arrivals.push(arrived(game.app.world()));
         }
-        march.busy_frames.truncate(BUSY_FRAMES);
-        march
+        frames.truncate(BUSY_FRAMES);
+        Self { busy_frames: frames, arrivals }
     }
 
-    fn print_arrivals(&self) {
-        row("… how many arrive in the first minute", Target::None, self.arrivals[0] as f64);
-        if let [_, .., last] = self.arrivals[..] {
-            row(&format!("… and in {} minutes", self.arrivals.len()), Target::None, last as f64);
-        }
+    fn print_arrivals(&self, seconds: usize) {
+        let seconds = seconds.min(self.arrivals.len());
+        row(&format!("… how many arrive in {seconds} s"), Target::None, self.arrivals[seconds - 1] as f64);
     }
 }
 
 fn march(map: &Map, trips: &[Trip]) -> March {
     let mut game = Game::ready(map);
     let units = spawn_units(&mut game, trips, Occupant::default());
-    March::play(&mut game, units.len(), 10, |world| {
+    March::play(&mut game, units.len(), f64::INFINITY, |world| {
         units.iter().filter(|&&unit| world.get(unit) == Some(&PathStatus::Arrived)).count()
     })
 }
 
 /// Its agents hop, here as often as ours finish a step. One that fails asks again.
-fn march_with_northstar(map: &Map, trips: &[Trip], minutes: usize) -> March {
+fn march_with_northstar(map: &Map, trips: &[Trip]) -> March {
     use northstar::{
         AgentOfGrid, AgentPos, Blocking, NextPos, OrdinalNeighborhood, Pathfind, PathfindingFailed,
         RerouteFailed,
@@ -136,7 +144,7 @@ fn march_with_northstar(map: &Map, trips: &[Trip], minutes: usize) -> March {
                 .id()
         })
         .collect();
-    March::play(&mut game, agents.len(), minutes, |world| {
+    March::play(&mut game, agents.len(), PEER_SECONDS, |world| {
         let has_arrived = |&(&agent, trip): &(&Entity, &Trip)| {
             world.get::<AgentPos>(agent).is_some_and(|position| position.0 == voxel(trip.1))
         };
