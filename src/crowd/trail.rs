@@ -105,6 +105,8 @@ impl Trail {
     pub fn replace_start(&mut self, count: usize, way: &[IVec2]) {
         let last_step = count.checked_sub(1).map_or(self.reached, |last| self.step_at(last));
         self.tiles.drain(..count);
+        // A unit that walks beside its trail gets on as well as one that walks on it.
+        self.reached = self.reached.max(last_step.saturating_sub(way.len() as u32));
         self.tiles.reserve_exact(way.len());
         for (number, &point) in way.iter().enumerate().rev() {
             let share = u64::from(last_step - self.reached) * (number as u64 + 1) / way.len() as u64;

@@ -180,6 +180,16 @@ fn a_large_gathering_comes_to_rest() {
 }
 
 #[test]
+fn units_that_walk_abreast_of_one_lane_are_not_taken_for_stuck() {
+    let mut game = Game::new(&open(200, 4));
+    let units: Vec<Entity> =
+        (0..8).map(|number| sent(&mut game, at(number / 4, number % 4), at(199 - number, 0))).collect();
+    game.run(35 * 60);
+    assert!(units.iter().all(|&unit| matches!(game.heard(unit)[..], [Heard::Found(_)])));
+    assert!(units.iter().all(|&unit| game.get::<Path>(unit).unwrap().steps_taken() > 120));
+}
+
+#[test]
 fn a_gathering_fills_a_room_behind_a_door() {
     let mut game = Game::new(&picture(24, 9, |x, y| if x == 18 && y != 4 { '@' } else { '.' }));
     let units: Vec<Entity> =
