@@ -85,6 +85,14 @@ impl Area {
         local.y as usize * self.size().x as usize + local.x as usize
     }
 
+    /// The points along its edges, row by row.
+    pub fn rim(self) -> impl Iterator<Item = IVec2> {
+        (self.min.y..=self.max.y).flat_map(move |y| {
+            let skip = if y == self.min.y || y == self.max.y { 1 } else { (self.max.x - self.min.x).max(1) };
+            (self.min.x..=self.max.x).step_by(skip as usize).map(move |x| IVec2::new(x, y))
+        })
+    }
+
     /// Every point, row by row.
     pub fn points(self) -> impl Iterator<Item = IVec2> {
         (self.min.y..=self.max.y)

@@ -4,6 +4,8 @@ use std::ops::{BitAnd, BitOr, BitOrAssign};
 
 use bevy::math::IVec2;
 
+use super::ones::{Ones, ones};
+
 const OFFSETS: [IVec2; 8] = [
     IVec2::new(1, 0),
     IVec2::new(0, 1),
@@ -40,31 +42,14 @@ impl Dir {
     }
 
     #[inline]
-    pub const fn is_diagonal(self) -> bool {
-        self.0 >= 4
-    }
-
-    /// Turned counter-clockwise by so many right angles.
-    #[inline]
-    pub const fn turned(self, quarters: u8) -> Self {
-        Self(self.0 & 4 | (self.0 + quarters) & 3)
-    }
-
-    #[inline]
     pub const fn opposite(self) -> Self {
-        self.turned(2)
+        Self(self.0 ^ 2)
     }
 
     /// The two axis directions that a diagonal lies between.
     #[inline]
     pub const fn sides(self) -> [Self; 2] {
         [Self(self.0 & 3), Self((self.0 + 1) & 3)]
-    }
-
-    /// The diagonal half a right angle counter-clockwise of an axis direction.
-    #[inline]
-    pub const fn next_diagonal(self) -> Self {
-        Self(self.0 | 4)
     }
 }
 
@@ -86,6 +71,12 @@ impl DirSet {
     #[inline]
     pub const fn has(self, dir: Dir) -> bool {
         self.0 & Self::of(dir).0 != 0
+    }
+
+    /// The directions whose offsets pass a test.
+    #[inline]
+    pub fn heading(test: impl Fn(IVec2) -> bool) -> Self {
+        (0..8).map(Dir::from_index).filter(|dir| test(dir.offset())).collect()
     }
 
     pub const fn without(self, other: Self) -> Self {
@@ -135,23 +126,33 @@ impl IntoIterator for DirSet {
 
     #[inline]
     fn into_iter(self) -> Dirs {
-        Dirs(self.0.into())
+        Dirs(ones(self.0))
     }
 }
 
 /// The members of a [`DirSet`].
 #[derive(Clone)]
-pub(crate) struct Dirs(u32);
+pub(crate) struct Dirs(Ones);
 
 impl Iterator for Dirs {
     type Item = Dir;
 
     #[inline]
     fn next(&mut self) -> Option<Dir> {
-        (self.0 != 0).then(|| {
-            let dir = Dir::from_index(self.0.trailing_zeros() as u8);
-            self.0 &= self.0 - 1;
-            dir
-        })
+        self.0.next().map(|index| Dir::from_index(index as u8))
     }
 }
+
+/// A loop over a set of directions, unrolled so that each gets its own constants and branches.
+macro_rules! each_dir {
+    ($dirs:expr, |$dir:ident| $body:expr) => {
+        each_dir!($dirs, $dir, $body, 0 1 2 3 4 5 6 7)
+    };
+    ($dirs:expr, $dir:ident, $body:expr, $($index:literal)*) => {$(
+        let $dir = Dir::from_index($index);
+        if $dirs.has($dir) {
+            $body;
+        }
+    )*};
+}
+pub(crate) use each_dir;

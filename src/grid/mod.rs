@@ -6,15 +6,18 @@
 mod area;
 mod body;
 mod direction;
+mod labels;
 mod line;
+mod ones;
 mod regions;
 mod rules;
 mod tiles;
 
 pub(crate) use area::{Area, MapId, Site};
 pub(crate) use body::Body;
-pub(crate) use direction::{Dir, DirSet};
+pub(crate) use direction::{Dir, DirSet, each_dir};
 pub(crate) use line::{Line, outline};
+pub(crate) use ones::ones;
 pub(crate) use regions::{RegionId, Regions};
 pub use rules::{Corners, Neighbours};
 pub(crate) use rules::{Rules, Topology};

@@ -4,12 +4,13 @@
 //! chunks that it touches, and the graph is solved again only if it came out different.
 
 use bevy::math::IVec2;
+use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
 
-use super::{Area, DirSet, Grid, Topology};
-
-/// A chunk has at most 256 tiles, so that a label fits in a byte.
-const CHUNK: i32 = 16;
+use super::{
+    Area, DirSet, Grid, Topology,
+    labels::{CHUNK, Labels, label_tiles, root, unite},
+};
 
 /// Names a set of tiles that two-way steps join. Any edit may rename it.
 pub(crate) type RegionId = u32;
@@ -25,6 +26,7 @@ struct Seam {
 
 #[derive(Clone, Default)]
 struct Chunk {
+    labels: Labels,
     /// The region of each label.
     regions: SmallVec<[RegionId; 4]>,
     seams: SmallVec<[Seam; 2]>,
@@ -32,7 +34,6 @@ struct Chunk {
 
 #[derive(Clone)]
 pub(crate) struct Regions {
-    labels: Vec<u8>,
     chunks: Vec<Chunk>,
     /// The coordinates of all chunks.
     layout: Area,
@@ -46,7 +47,6 @@ impl Regions {
     pub fn new(grid: &Grid) -> Self {
         let layout = Area::spanning(IVec2::ZERO, chunk_of(grid, grid.area.max));
         Self {
-            labels: vec![0; grid.len()],
             chunks: vec![Chunk::default(); layout.count() as usize],
             layout,
             stale: Vec::new(),
@@ -57,9 +57,21 @@ impl Regions {
     /// The region of an open tile inside the grid.
     #[inline]
     pub fn at(&self, grid: &Grid, point: IVec2) -> Option<RegionId> {
-        let index = grid.index_of(point).filter(|&index| grid.is_open(index))?;
-        let chunk = &self.chunks[self.layout.offset_of(chunk_of(grid, point))];
-        Some(chunk.regions[self.labels[index as usize] as usize])
+        grid.index_of(point).filter(|&index| grid.is_open(index))?;
+        let (chunk, label) = self.label(grid, point);
+        Some(self.chunks[chunk].regions[usize::from(label)])
+    }
+
+    #[inline]
+    pub fn prefetch(&self, grid: &Grid, point: IVec2) {
+        prefetch_index(&self.chunks, self.layout.offset_of(chunk_of(grid, point)));
+    }
+
+    /// The position of an open tile's chunk, and its label there.
+    #[inline]
+    fn label(&self, grid: &Grid, point: IVec2) -> (usize, u8) {
+        let chunk = self.layout.offset_of(chunk_of(grid, point));
+        (chunk, self.chunks[chunk].labels.at(point - grid.area.min))
     }
 
     /// The regions that one-way steps lead to from `region`.
@@ -82,13 +94,17 @@ impl Regions {
         let mut graph_changed = false;
         let is_whole = stale.len() == self.chunks.len();
         for position in 0..stale.len() {
-            let (chunk, rim) = (stale[position], (!is_whole).then(|| self.rim(grid, stale[position])));
-            graph_changed |= self.relabel(grid, chunk);
+            let (tiles, chunk) =
+                (tiles_of(grid, stale[position]), &mut self.chunks[self.layout.offset_of(stale[position])]);
+            let (labels, count) = label_tiles(grid, tiles);
+            let old = std::mem::replace(&mut chunk.labels, labels);
+            graph_changed |= chunk.regions.len() != count;
+            chunk.regions.resize(count, 0);
             // The seams of the chunks around it name the labels on its rim.
-            if rim.is_some_and(|rim| rim != self.rim(grid, chunk)) {
-                stale.extend(
-                    Area::point(chunk).grown(1).points().filter(|&other| self.layout.contains(other)),
-                );
+            let differs = |point| old.at(point - tiles.min) != chunk.labels.at(point - tiles.min);
+            if !is_whole && old != chunk.labels && tiles.rim().any(differs) {
+                let around = Area::point(stale[position]).grown(1).points();
+                stale.extend(around.filter(|&other| self.layout.contains(other)));
             }
         }
         sort_unique(&mut stale);
@@ -100,91 +116,38 @@ impl Regions {
         }
     }
 
-    fn rim(&self, grid: &Grid, chunk: IVec2) -> [[u8; 4]; CHUNK as usize] {
-        let Area { min, max } = tiles_of(grid, chunk);
-        std::array::from_fn(|step| {
-            let along = (min + step as i32).min(max);
-            [along.with_x(min.x), along.with_x(max.x), along.with_y(min.y), along.with_y(max.y)]
-                .map(|point| self.labels[grid.index(point) as usize])
-        })
-    }
-
-    /// Labels one chunk by union-find, row by row, and tells whether its number of labels changed.
-    fn relabel(&mut self, grid: &Grid, chunk: IVec2) -> bool {
-        let tiles = tiles_of(grid, chunk);
-        let (width, connecting) = (tiles.size().x, grid.rules.connecting_dirs());
-        let heading = |test: fn(IVec2) -> bool| {
-            DirSet::ALL.into_iter().filter(|dir| test(dir.offset())).collect::<DirSet>()
-        };
-        let [west, east, south] = [heading(|to| to.x < 0), heading(|to| to.x > 0), heading(|to| to.y < 0)];
-        let earlier = connecting & (south | heading(|to| to == IVec2::NEG_X));
-        let open_tiles = || {
-            let rows = (0..).zip(grid.rows(tiles));
-            rows.flat_map(|(y, row)| (0..).zip(row).map(move |(x, index)| (x, y, index)))
-                .filter(|&(.., index)| grid.is_open(index))
-        };
-        let mut parents = [0; (CHUNK * CHUNK) as usize];
-        open_tiles().for_each(|(x, y, index)| {
-            let outside = [(x == 0, west), (x == width - 1, east), (y == 0, south)]
-                .into_iter()
-                .fold(0, |all, (is_rim, dirs)| all | (dirs.0 * u8::from(is_rim)));
-            let slot = (y * CHUNK + x) as u32;
-            let mut own_root = slot;
-            parents[slot as usize] = slot;
-            for dir in (grid.moves(index) & grid.entrances(index) & earlier).without(DirSet(outside)) {
-                let other =
-                    root(&mut parents, slot.wrapping_add_signed(dir.offset().dot(IVec2::new(1, CHUNK))));
-                parents[own_root.max(other) as usize] = own_root.min(other);
-                own_root = own_root.min(other);
-            }
-        });
-        // A parent comes before its children, so it has been given its label by then.
-        let (mut count, mut labels) = (0, [0; (CHUNK * CHUNK) as usize]);
-        open_tiles().for_each(|(x, y, index)| {
-            let slot = (y * CHUNK + x) as usize;
-            let is_root = parents[slot] as usize == slot;
-            labels[slot] = if is_root { count as u8 } else { labels[parents[slot] as usize] };
-            self.labels[index as usize] = labels[slot];
-            count += usize::from(is_root);
-        });
-        let regions = &mut self.chunks[self.layout.offset_of(chunk)].regions;
-        let changed = regions.len() != count;
-        regions.resize(count, 0);
-        changed
-    }
-
     /// Lists the steps that leave the labels of one chunk, and tells whether they changed.
     fn find_seams(&mut self, grid: &Grid, chunk: IVec2) -> bool {
         let tiles = tiles_of(grid, chunk);
-        let own = self.layout.offset_of(chunk) as u32;
+        let own = self.layout.offset_of(chunk);
         let connecting = grid.rules.connecting_dirs();
         let mut seams = SmallVec::<[Seam; 2]>::new();
-        for y in tiles.min.y..=tiles.max.y {
-            // Without fences, steps between labels cross the rim. Those across the bottom are
-            // two-way, and so listed by the chunk below.
-            let whole_row = grid.has_fences() || y == tiles.max.y;
-            let skip = if whole_row { 1 } else { (tiles.size().x - 1).max(1) };
-            for x in (tiles.min.x..=tiles.max.x).step_by(skip as usize) {
-                let (point, index) = (IVec2::new(x, y), grid.index(IVec2::new(x, y)));
+        let mut look = |area: Area, dirs: DirSet| {
+            for point in area.points() {
+                let index = grid.index(point);
                 if !grid.is_open(index) {
                     continue;
                 }
-                let (label, entrances) = (self.labels[index as usize], grid.entrances(index));
-                for dir in grid.moves(index) & connecting {
-                    let to_chunk = self.layout.offset_of(chunk_of(grid, point + dir.offset())) as u32;
-                    let two_way = entrances.has(dir);
-                    if to_chunk > own || !two_way {
-                        let to_label = self.labels[grid.neighbour(index, dir) as usize];
-                        let seam = Seam { to_chunk, to_label, label, two_way };
-                        if !seams.contains(&seam) {
-                            seams.push(seam);
-                        }
+                let ((_, label), entrances) = (self.label(grid, point), grid.entrances(index));
+                for dir in grid.moves(index) & connecting & dirs {
+                    let (to_chunk, to_label) = self.label(grid, point + dir.offset());
+                    let seam =
+                        Seam { to_chunk: to_chunk as u32, to_label, label, two_way: entrances.has(dir) };
+                    if (to_chunk > own || !seam.two_way) && !seams.iter().rev().any(|known| *known == seam) {
+                        seams.push(seam);
                     }
                 }
             }
+        };
+        if grid.has_fences() {
+            look(tiles, DirSet::ALL);
+        } else {
+            // Every step is two-way, and is listed by the earlier of its chunks.
+            look(Area { min: tiles.min.with_y(tiles.max.y), ..tiles }, DirSet::heading(|to| to.y > 0));
+            look(Area { min: tiles.min.with_x(tiles.max.x), ..tiles }, DirSet::heading(|to| to.x > 0));
         }
         seams.sort_unstable();
-        let known = &mut self.chunks[own as usize].seams;
+        let known = &mut self.chunks[own].seams;
         let changed = *known != seams;
         *known = seams;
         changed
@@ -209,8 +172,7 @@ impl Regions {
                 let from = first + u32::from(seam.label);
                 let to = firsts[seam.to_chunk as usize] + u32::from(seam.to_label);
                 if seam.two_way {
-                    let (a, b) = (root(&mut parents, from), root(&mut parents, to));
-                    parents[a.max(b) as usize] = a.min(b);
+                    unite(&mut parents, from, to);
                 } else {
                     self.drops.push((from, to));
                 }
@@ -246,7 +208,8 @@ impl Regions {
         let mut tiles_read = 0;
         for radius in 0..self.layout.size().max_element() {
             let mut ring_in_range = false;
-            for chunk in ring(centre, radius).filter(|&chunk| self.layout.contains(chunk)) {
+            for chunk in Area::point(centre).grown(radius).rim().filter(|&chunk| self.layout.contains(chunk))
+            {
                 let tiles = tiles_of(grid, chunk);
                 if tiles.gap_from(target).as_i64vec2().length_squared() as u64 / shrink > *best {
                     continue;
@@ -274,10 +237,11 @@ impl Regions {
 
     pub fn bytes(&self) -> usize {
         let spilled = |chunk: &Chunk| {
-            usize::from(chunk.regions.spilled()) * chunk.regions.capacity() * size_of::<RegionId>()
+            chunk.labels.bytes()
+                + usize::from(chunk.regions.spilled()) * chunk.regions.capacity() * size_of::<RegionId>()
                 + usize::from(chunk.seams.spilled()) * chunk.seams.capacity() * size_of::<Seam>()
         };
-        self.labels.len() + size_of_val(&*self.chunks) + self.chunks.iter().map(spilled).sum::<usize>()
+        size_of_val(&*self.chunks) + self.chunks.iter().map(spilled).sum::<usize>()
     }
 }
 
@@ -291,24 +255,7 @@ fn tiles_of(grid: &Grid, chunk: IVec2) -> Area {
     Area { min, max: (min + CHUNK - 1).min(grid.area.max) }
 }
 
-/// The outline of the square that reaches `radius` from `centre`.
-fn ring(centre: IVec2, radius: i32) -> impl Iterator<Item = IVec2> {
-    (-radius..=radius).flat_map(move |y| {
-        let skip = if y.abs() == radius { 1 } else { 2 * radius as usize };
-        (-radius..=radius).step_by(skip).map(move |x| centre + IVec2::new(x, y))
-    })
-}
-
 fn sort_unique(chunks: &mut Vec<IVec2>) {
     chunks.sort_unstable_by_key(|chunk| (chunk.y, chunk.x));
     chunks.dedup();
-}
-
-#[inline]
-fn root(parents: &mut [u32], mut label: u32) -> u32 {
-    while parents[label as usize] != label {
-        parents[label as usize] = parents[parents[label as usize] as usize];
-        label = parents[label as usize];
-    }
-    label
 }

@@ -1,6 +1,9 @@
 //! The flat arrays that a search reads: each tile's cost, and the steps that leave it.
 
+use std::ops::Range;
+
 use bevy::math::IVec2;
+use prefetch_index::prefetch_index;
 
 use super::{Area, Dir, DirSet, Rules, Topology};
 
@@ -138,6 +141,11 @@ impl Grid {
         self.costs[index as usize]
     }
 
+    #[inline]
+    pub fn prefetch(&self, index: u32) {
+        prefetch_index(&self.costs, index as usize);
+    }
+
     /// The cost of a tile that is known to be open. On a uniform grid it saves a read from memory.
     #[inline]
     pub fn cost_of_open(&self, index: u32) -> u8 {
@@ -161,6 +169,12 @@ impl Grid {
         self.moves[index as usize]
     }
 
+    /// The legal steps out of each of a range of tiles.
+    #[inline]
+    pub fn moves_of(&self, indices: Range<u32>) -> &[DirSet] {
+        &self.moves[indices.start as usize..indices.end as usize]
+    }
+
     /// The legal steps into an open tile from open ones, each named by where it comes from.
     #[inline]
     pub fn entrances(&self, index: u32) -> DirSet {
@@ -178,11 +192,11 @@ impl Grid {
     #[inline]
     pub fn moves_if(&self, index: u32, is_open: impl Fn(u32) -> bool) -> DirSet {
         let moves = self.rules.moves_among(self.neighbours_where(index, is_open));
-        if self.has_fences() {
-            moves.into_iter().filter(|&dir| !self.is_fenced(index, dir)).collect()
-        } else {
-            moves
-        }
+        if self.has_fences() { self.unfenced(index, moves) } else { moves }
+    }
+
+    fn unfenced(&self, index: u32, moves: DirSet) -> DirSet {
+        moves.into_iter().filter(|&dir| !self.is_fenced(index, dir)).collect()
     }
 
     /// Like [`Self::moves_if`] for one direction, and with diagonals even where units have none.
@@ -251,7 +265,7 @@ impl Grid {
     }
 
     /// The index range of each row of `area`, which must lie inside the grid.
-    pub fn rows(&self, area: Area) -> impl DoubleEndedIterator<Item = std::ops::Range<u32>> + use<> {
+    pub fn rows(&self, area: Area) -> impl DoubleEndedIterator<Item = Range<u32>> + use<> {
         let (first, stride, size) = (self.index(area.min), self.stride, area.size().as_uvec2());
         (0..size.y).map(move |row| first + row * stride..first + row * stride + size.x)
     }
@@ -259,10 +273,10 @@ impl Grid {
     /// Replaces the tiles of `area`, given row by row.
     pub fn write(&mut self, area: Area, tiles: &[Tile]) -> Option<Change> {
         let mut change = Change { area, eased: false, hindered: false, rewired: false };
-        let rows = self.rows(area).zip(tiles.chunks(area.size().x as usize));
-        for (indices, row) in rows {
-            for (index, &tile) in indices.zip(row) {
-                self.write_tile(index, tile, &mut change);
+        for (indices, row) in self.rows(area).zip(tiles.chunks(area.size().x as usize)) {
+            self.write_costs(indices.clone(), row, &mut change);
+            if self.has_fences() || row.iter().fold(false, |any, tile| any | !tile.fence.edges().is_empty()) {
+                indices.zip(row).for_each(|(index, tile)| self.write_fence(index, tile.fence, &mut change));
             }
         }
         if !change.eased && !change.hindered {
@@ -271,34 +285,57 @@ impl Grid {
         self.min_cost = (1..=255).find(|&cost| self.tiles_by_cost[cost as usize] > 0).unwrap_or(1);
         self.is_uniform = self.tiles_by_cost[self.min_cost as usize] == self.open_tiles();
         if change.rewired {
-            for row in self.rows(self.around(area, 1)) {
-                for index in row {
-                    self.moves[index as usize] = self.moves_if(index, |other| self.is_open(other));
-                }
-            }
+            self.rows(self.around(area, 1)).for_each(|row| self.find_moves(row));
         }
         Some(change)
     }
 
-    fn write_tile(&mut self, index: u32, tile: Tile, change: &mut Change) {
-        let old_cost = std::mem::replace(&mut self.costs[index as usize], tile.cost);
-        if old_cost != tile.cost {
-            self.tiles_by_cost[old_cost as usize] -= 1;
-            self.tiles_by_cost[tile.cost as usize] += 1;
+    fn write_costs(&mut self, indices: Range<u32>, tiles: &[Tile], change: &mut Change) {
+        let costs = &mut self.costs[indices.start as usize..indices.end as usize];
+        let mut start = 0;
+        while let Some((&old, new)) = costs.get(start).zip(tiles.get(start).map(|tile| tile.cost)) {
+            let pairs = costs[start..].iter().zip(&tiles[start..]);
+            let run = pairs.take_while(|&(&cost, tile)| (cost, tile.cost) == (old, new)).count();
+            costs[start..start + run].fill(new);
+            self.tiles_by_cost[old as usize] -= run as u32;
+            self.tiles_by_cost[new as usize] += run as u32;
             // Wrapping ranks a blocked tile above every cost.
-            let cheaper = tile.cost.wrapping_sub(1) < old_cost.wrapping_sub(1);
-            change.eased |= cheaper;
-            change.hindered |= !cheaper;
-            change.rewired |= old_cost == 0 || tile.cost == 0;
+            change.eased |= new.wrapping_sub(1) < old.wrapping_sub(1);
+            change.hindered |= new.wrapping_sub(1) > old.wrapping_sub(1);
+            change.rewired |= (old == 0) != (new == 0);
+            start += run;
         }
-        let old_fence = self.fence(index);
-        if old_fence != tile.fence {
+    }
+
+    fn write_fence(&mut self, index: u32, fence: Fence, change: &mut Change) {
+        let old = self.fence(index);
+        if old != fence {
             self.fences.resize(self.costs.len(), Fence::default());
-            self.fences[index as usize] = tile.fence;
-            let both = old_fence.union(tile.fence);
-            change.eased |= both != tile.fence;
-            change.hindered |= both != old_fence;
+            self.fences[index as usize] = fence;
+            let both = old.union(fence);
+            change.eased |= both != fence;
+            change.hindered |= both != old;
             change.rewired = true;
+        }
+    }
+
+    /// [`Self::moves_if`] for a whole row, in passes that compile to vector instructions.
+    fn find_moves(&mut self, row: Range<u32>) {
+        let span = |offset: i32| {
+            row.start.wrapping_add_signed(offset) as usize..row.end.wrapping_add_signed(offset) as usize
+        };
+        let moves = &mut self.moves[span(0)];
+        moves.fill(DirSet::NONE);
+        for dir in DirSet::ALL {
+            let neighbours = &self.costs[span(self.offsets[dir.index()])];
+            for (open, &cost) in moves.iter_mut().zip(neighbours) {
+                *open |= if cost == 0 { DirSet::NONE } else { DirSet::of(dir) };
+            }
+        }
+        let rules = self.rules;
+        moves.iter_mut().for_each(|open| *open = rules.moves_among(*open));
+        if self.has_fences() {
+            row.for_each(|index| self.moves[index as usize] = self.unfenced(index, self.moves(index)));
         }
     }
 

@@ -139,6 +139,7 @@ impl Surface {
     }
 
     /// The worse of two surfaces in one place, whichever came first.
+    #[inline]
     pub fn worse(self, other: Self) -> Self {
         let cost = if self.cost == 0 || other.cost == 0 { 0 } else { self.cost.max(other.cost) };
         Self { cost, terrain: self.terrain.max(other.terrain) }

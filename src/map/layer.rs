@@ -7,44 +7,54 @@ use super::{
     Cell,
     ground::{GroundTable, Surface},
     lattice,
+    palette::Palette,
 };
 use crate::grid::{Area, Fence};
 
-/// What a layer says about a cell. A later variant overrules an earlier one from any layer.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Word {
-    #[default]
+/// How much a [`Word`] counts. A later variant overrules an earlier one from any layer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Weight {
     Nothing,
     /// There is no tile, and this stands in for one.
-    Filler(Surface),
+    Filler,
     /// There is a tile that says nothing.
     Floor,
-    Said(Surface),
+    Said,
+}
+
+/// What a layer says about a cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Word {
+    weight: Weight,
+    pub surface: Surface,
+}
+
+impl Default for Word {
+    fn default() -> Self {
+        Self { weight: Weight::Nothing, surface: Surface::BLOCKED }
+    }
 }
 
 impl Word {
+    /// That of a tile, which may say nothing of its surface.
     #[inline]
-    fn rank(self) -> u8 {
-        match self {
-            Self::Nothing => 0,
-            Self::Filler(_) => 1,
-            Self::Floor => 2,
-            Self::Said(_) => 3,
-        }
+    pub fn of_tile(surface: Option<Surface>) -> Self {
+        let weight = if surface.is_some() { Weight::Said } else { Weight::Floor };
+        Self { weight, surface: surface.unwrap_or(Surface::PLAIN) }
     }
 
     /// What holds when `upper` lies over this.
     #[inline]
-    pub fn under(self, upper: Self) -> Self {
-        if upper.rank() >= self.rank() { upper } else { self }
+    fn under(self, upper: Self) -> Self {
+        if upper.weight >= self.weight { upper } else { self }
     }
 
-    #[inline]
-    pub fn surface(self) -> Surface {
-        match self {
-            Self::Nothing => Surface::BLOCKED,
-            Self::Floor => Surface::PLAIN,
-            Self::Filler(surface) | Self::Said(surface) => surface,
+    /// What holds when two tiles of one layer share a cell.
+    fn beside(self, other: Self) -> Self {
+        if self.weight == other.weight {
+            Self { surface: self.surface.worse(other.surface), ..self }
+        } else {
+            self.under(other)
         }
     }
 }
@@ -71,8 +81,7 @@ pub(super) struct Layer {
     pub offset: IVec2,
     /// Where its cells begin in the numbering of all layers' cells. `None` until its tiles are read.
     pub first_slot: Option<u32>,
-    words: Vec<Word>,
-    fences: HashMap<u32, Fence>,
+    cells: Palette<Reading>,
     /// Tiles that came to a cell that had one, as happens when a game replaces or swaps tiles.
     extras: HashMap<u32, Vec<(EntityIndex, Reading)>>,
     tile_count: u32,
@@ -81,12 +90,11 @@ pub(super) struct Layer {
 impl Layer {
     /// It has no cells until [`Self::allocate`], so that a map that is too large costs nothing.
     pub fn new(source: Source, offset: IVec2) -> Self {
-        let words = Vec::new();
-        Self { source, offset, first_slot: None, words, fences: default(), extras: default(), tile_count: 0 }
+        Self { source, offset, first_slot: None, cells: default(), extras: default(), tile_count: 0 }
     }
 
     pub fn allocate(&mut self) {
-        self.words.resize(self.cell_count() as usize, Word::Nothing);
+        self.cells.resize(self.cell_count());
     }
 
     pub fn cell_count(&self) -> u32 {
@@ -121,12 +129,18 @@ impl Layer {
         lattice::point_of(self.source.kind, TilePos::new(index % width, index / width).into()) + self.offset
     }
 
-    /// Lays this layer over `below`, which holds the cells of `area` row by row.
-    pub fn lay_over(&self, area: Area, below: &mut [Reading]) {
-        let filler = self.source.table.empty.map_or(Word::Nothing, |ground| Word::Filler(ground.into()));
-        for point in self.area().overlap(area).into_iter().flat_map(Area::points) {
-            if let Some(index) = self.index_at(point) {
-                let (own, below) = (self.get(index), &mut below[area.offset_of(point)]);
+    /// Lays this layer over `below`, which holds a row of cells from `first` on.
+    pub fn lay_over(&self, first: IVec2, below: &mut [Reading]) {
+        let filler = self
+            .source
+            .table
+            .empty
+            .map_or(default(), |ground| Word { weight: Weight::Filler, surface: ground.into() });
+        let row = Area { min: first, max: first + IVec2::new(below.len() as i32 - 1, 0) };
+        let Some(Area { min, max }) = self.area().overlap(row) else { return };
+        for (x, below) in (min.x..max.x + 1).zip(&mut below[(min.x - first.x) as usize..]) {
+            if let Some(index) = self.index_at(first.with_x(x)) {
+                let own = self.get(index);
                 *below = Reading {
                     word: below.word.under(filler.under(own.word)),
                     fence: below.fence.union(own.fence),
@@ -136,56 +150,48 @@ impl Layer {
     }
 
     /// What the cell's tiles say together. Their order does not matter.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, index: u32) -> Reading {
-        let word = self.words[index as usize];
-        if self.fences.is_empty() && self.extras.is_empty() {
-            return Reading { word, fence: Fence::default() };
-        }
-        let first = Reading { word, fence: self.fences.get(&index).copied().unwrap_or_default() };
-        self.extras.get(&index).into_iter().flatten().fold(first, |all, &(_, extra)| {
-            let word = match (all.word, extra.word) {
-                (Word::Said(a), Word::Said(b)) => Word::Said(a.worse(b)),
-                (a, b) => a.under(b),
-            };
-            Reading { word, fence: all.fence.union(extra.fence) }
+        if self.extras.is_empty() { self.cells.get(index) } else { self.get_with_extras(index) }
+    }
+
+    fn get_with_extras(&self, index: u32) -> Reading {
+        self.extras.get(&index).into_iter().flatten().fold(self.cells.get(index), |all, &(_, extra)| {
+            Reading { word: all.word.beside(extra.word), fence: all.fence.union(extra.fence) }
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add_tile(&mut self, index: u32, tile: EntityIndex, reading: Reading) {
         self.tile_count += 1;
-        if self.words[index as usize] == Word::Nothing {
-            self.set(index, reading);
+        if self.cells.is_unset(index) {
+            self.cells.set(index, reading);
         } else {
-            self.extras.entry(index).or_default().push((tile, reading));
+            self.add_extra(index, tile, reading);
         }
+    }
+
+    #[cold]
+    fn add_extra(&mut self, index: u32, tile: EntityIndex, reading: Reading) {
+        self.extras.entry(index).or_default().push((tile, reading));
     }
 
     pub fn remove_tile(&mut self, index: u32, tile: EntityIndex) {
         self.tile_count -= 1;
-        let Some(extras) = self.extras.get_mut(&index) else { return self.set(index, Reading::default()) };
+        let Some(extras) = self.extras.get_mut(&index) else {
+            return self.cells.set(index, Reading::default());
+        };
         let position = extras.iter().position(|extra| extra.0 == tile);
         let (_, successor) = extras.swap_remove(position.unwrap_or(0));
         if extras.is_empty() {
             self.extras.remove(&index);
         }
         if position.is_none() {
-            self.set(index, successor);
-        }
-    }
-
-    #[inline]
-    fn set(&mut self, index: u32, reading: Reading) {
-        self.words[index as usize] = reading.word;
-        if reading.fence != Fence::default() {
-            self.fences.insert(index, reading.fence);
-        } else if !self.fences.is_empty() {
-            self.fences.remove(&index);
+            self.cells.set(index, successor);
         }
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.words) + self.fences.capacity() * size_of::<(u32, Fence)>()
+        self.cells.bytes()
     }
 }

@@ -9,6 +9,7 @@ mod layer;
 mod link;
 mod maps;
 mod nav_map;
+mod palette;
 mod profile;
 mod read_layers;
 mod read_tiles;

@@ -85,6 +85,7 @@ impl Profile {
             self.terrains.0.get(&terrain).copied().unwrap_or_else(fallback)
         };
         let plain = terrain_cost(0);
+        #[inline(always)]
         move |surface| {
             let cost = if surface.terrain == 0 { plain } else { terrain_cost(surface.terrain) };
             surface.worse(Surface { cost, terrain: 0 }).cost

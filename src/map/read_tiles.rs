@@ -86,7 +86,10 @@ pub(super) fn read_tiles(
             find_changed(&scan, (since, ticks.this_run()), reads_textures, follow);
         }
         if index.shelves.iter().any(|shelf| shelf.is_new) {
-            tiles.iter().for_each(|(tile, data)| index.read_if_new(tile, &data, list));
+            tiles.iter().for_each(
+                #[inline(always)]
+                |(tile, data)| index.read_if_new(tile, &data, list),
+            );
         }
         index.shelves.iter_mut().for_each(|shelf| shelf.is_new = false);
         index.recent = None;
@@ -209,8 +212,7 @@ impl TileIndex {
     fn read(shelf: Shelf, data: &TileDataItem, maps: &[MapState]) -> Option<(u32, Reading)> {
         let layer = &maps[shelf.map].layers[shelf.layer];
         let listed = layer.source.table.ground(data.texture.map(|texture| texture.0));
-        let word =
-            Surface::read(data.blocked, data.cost, data.terrain, listed).map_or(Word::Floor, Word::Said);
+        let word = Word::of_tile(Surface::read(data.blocked, data.cost, data.terrain, listed));
         let fence = data.edges.map(|edges| edges.fence(layer.source.kind)).unwrap_or_default();
         Some((layer.index_of(*data.position)?, Reading { word, fence }))
     }
@@ -221,7 +223,7 @@ impl TileIndex {
         let entity_index = tile.index_u32() as usize;
         if self.slots.len() <= entity_index {
             // Doubling could waste four bytes a tile.
-            let len = entity_index + entity_index / 16 + 1;
+            let len = entity_index + entity_index / 64 + 1;
             self.slots.reserve_exact(len - self.slots.len());
             self.slots.resize(len, NO_SLOT);
         }

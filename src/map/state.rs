@@ -87,19 +87,20 @@ impl MapState {
     pub fn read(&self, area: Area, profile: &Profile) -> Vec<Tile> {
         let body = self.body(profile.size());
         let under = body.tiles_under(area);
-        let mut readings = vec![Reading::default(); under.count() as usize];
-        for layer in &self.layers {
-            layer.lay_over(under, &mut readings);
-        }
         let price = profile.prices(&self.settings);
-        let tile = |reading: &Reading| Tile { cost: price(reading.word.surface()), fence: reading.fence };
-        let mut tiles: Vec<Tile> = readings.iter().map(tile).collect();
+        let mut tiles = Vec::with_capacity(under.count() as usize);
+        let mut row = SmallVec::<[Reading; 8]>::from_elem(default(), under.size().x as usize);
+        for y in under.min.y..=under.max.y {
+            self.read_row(under.min.with_y(y), &mut row);
+            tiles.extend(
+                row.iter().map(|reading| Tile { cost: price(reading.word.surface), fence: reading.fence }),
+            );
+        }
 
         let mut weigh_down = |point: IVec2, things: &[(Entity, Surface)]| {
-            let ground = readings[under.offset_of(point)].word.surface();
-            let load = things.iter().fold(Surface::PLAIN, |load, thing| load.worse(thing.1));
-            let terrain = if load.terrain == 0 { ground.terrain } else { load.terrain };
-            tiles[under.offset_of(point)].cost = price(Surface { terrain, ..ground.worse(load) });
+            let mut reading = [default()];
+            self.read_row(point, &mut reading);
+            tiles[under.offset_of(point)].cost = price_under(reading[0].word.surface, things, &price);
         };
         if under.count() < self.things.len() as u64 {
             under
@@ -115,6 +116,12 @@ impl MapState {
         body.fit(area, tiles)
     }
 
+    /// What all layers say of a row of cells, from `first` on.
+    fn read_row(&self, first: IVec2, row: &mut [Reading]) {
+        row.fill(default());
+        self.layers.iter().for_each(|layer| layer.lay_over(first, row));
+    }
+
     /// Merges the dirty areas of a sheet into one where a single pass is quicker than many.
     pub(super) fn tidy_dirty(&mut self) {
         /// An edit by itself takes as long as about this many tiles in a pass.
@@ -128,4 +135,16 @@ impl MapState {
             }
         }
     }
+}
+
+/// What ground costs with footprints on it. Those that have a terrain cover the ground's.
+fn price_under(ground: Surface, things: &[(Entity, Surface)], price: impl Fn(Surface) -> u8) -> u8 {
+    let cost = things.iter().fold(ground, |load, thing| load.worse(thing.1)).cost;
+    let terrains = things.iter().map(|thing| thing.1.terrain).filter(|&terrain| terrain != 0);
+    let price_of = |terrain| price(Surface { cost, terrain });
+    // Wrapping ranks a blocked tile above every cost.
+    terrains
+        .map(price_of)
+        .max_by_key(|price| price.wrapping_sub(1))
+        .unwrap_or_else(|| price_of(ground.terrain))
 }

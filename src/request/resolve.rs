@@ -80,6 +80,9 @@ impl<'a, F: Fn(Entity) -> Option<Sighting>> Resolver<'a, F> {
         home: Entity,
         view: &View,
     ) -> Result<Question, PathError> {
+        let goals = self.targets(request, home);
+        let first_goal = goals.iter().flatten().next().map(|goal| goal.site);
+        first_goal.into_iter().chain([start]).for_each(|site| view.space.prefetch(site));
         let base = self.question_from(start, &request.rules, home, view)?;
         let search = request.search.unwrap_or(base.search);
         if !search.is_valid() {
@@ -88,7 +91,7 @@ impl<'a, F: Fn(Entity) -> Option<Sighting>> Resolver<'a, F> {
         if request.smoothing.is_some_and(|radius| !(0.0..=0.5).contains(&radius)) {
             return Err(PathError::InvalidRadius);
         }
-        let goals = self.targets(request, home)?;
+        let goals = goals?;
         let is_on_map = |target: &Target| {
             view.space.cost_at(target.site) != 0
                 || self.maps.get(target.site.map.entity()).is_some_and(|map| map.covers(target.site.point))

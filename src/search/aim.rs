@@ -5,34 +5,13 @@
 
 use bevy::math::IVec2;
 
-use super::{Board, Space, Work, goals::End, landmarks::Bearing, space::Spot, work};
+use super::{
+    Board, Space, Work, by_board::ByBoard, goals::End, halts::Halts, landmarks::Bearing, space::Spot, work,
+};
 use crate::{Textbook, grid::Area};
 
-/// Each beacon and each halt on a board costs time at every node, so beyond these they are merged.
-const MOST_PER_BOARD: usize = 8;
 /// With more links than this, ranking them would take longer than it saves.
 const MOST_RANKED_LINKS: usize = 128;
-
-/// The rectangles in which a search takes single steps, since a jump could miss something there.
-#[derive(Default)]
-pub(super) struct Halts(Vec<(usize, Area)>);
-
-impl Halts {
-    pub fn clear(&mut self) {
-        self.0.clear();
-    }
-
-    pub fn add(&mut self, board: usize, area: Area) {
-        if let Some(halt) = insert_or_pick(&mut self.0, board, area, |&halt| halt) {
-            *halt = halt.union(area);
-        }
-    }
-
-    #[inline]
-    pub fn on(&self, board: usize) -> &[(usize, Area)] {
-        &self.0[range_of(&self.0, board)]
-    }
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct Beacon {
@@ -79,6 +58,8 @@ impl Beacon {
 
 /// How beacons are turned into an estimate.
 pub(super) trait Estimator: Copy {
+    const READS_LANDMARKS: bool = false;
+
     /// `cost` is the tile's own, without the query's rules.
     fn estimate(self, beacons: &[(usize, Beacon)], board: &Board, index: u32, point: IVec2, cost: u8) -> u32;
 }
@@ -88,6 +69,8 @@ pub(super) trait Estimator: Copy {
 pub(super) struct Sharpest;
 
 impl Estimator for Sharpest {
+    const READS_LANDMARKS: bool = true;
+
     #[inline(always)]
     fn estimate(self, beacons: &[(usize, Beacon)], board: &Board, index: u32, point: IVec2, cost: u8) -> u32 {
         let mut least = u64::from(u32::MAX);
@@ -122,8 +105,7 @@ impl Estimator for Textbook {
 
 #[derive(Default)]
 pub(super) struct Aim {
-    /// Sorted by board.
-    beacons: Vec<(usize, Beacon)>,
+    beacons: ByBoard<Beacon>,
     /// The links that are yet to be ranked, with the least known cost to finish through each.
     unranked: Vec<(usize, u32)>,
 }
@@ -189,14 +171,14 @@ impl Aim {
     }
 
     fn add(&mut self, board: usize, beacon: Beacon) {
-        if let Some(known) = insert_or_pick(&mut self.beacons, board, beacon, |beacon| beacon.area) {
+        if let Some(known) = self.beacons.insert_or_pick(board, beacon, |beacon| beacon.area) {
             *known = known.union(beacon);
         }
     }
 
     #[inline]
     pub fn on(&self, board: usize) -> &[(usize, Beacon)] {
-        &self.beacons[range_of(&self.beacons, board)]
+        self.beacons.on(board)
     }
 
     pub fn estimate_at(&self, space: &Space, spot: Spot, estimator: impl Estimator) -> u32 {
@@ -208,26 +190,4 @@ impl Aim {
             space.cost(spot),
         )
     }
-}
-
-#[inline]
-fn range_of<T>(by_board: &[(usize, T)], board: usize) -> std::ops::Range<usize> {
-    by_board.partition_point(|item| item.0 < board)..by_board.partition_point(|item| item.0 <= board)
-}
-
-/// Inserts `item` if its board has room. If not, returns the one that it would enlarge least.
-#[inline]
-fn insert_or_pick<T>(
-    by_board: &mut Vec<(usize, T)>,
-    board: usize,
-    item: T,
-    area: impl Fn(&T) -> Area,
-) -> Option<&mut T> {
-    let range = range_of(by_board, board);
-    if range.len() < MOST_PER_BOARD {
-        by_board.insert(range.end, (board, item));
-        return None;
-    }
-    let growth = |known: &&mut T| area(known).union(area(&item)).count() - area(known).count();
-    by_board[range].iter_mut().map(|(_, known)| known).min_by_key(growth)
 }

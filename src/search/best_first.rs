@@ -61,6 +61,14 @@ pub(super) struct Tally {
     pub expanded: u32,
 }
 
+impl Tally {
+    /// That of a new search.
+    #[inline]
+    pub fn up_to(max_cost: Option<u64>) -> Self {
+        Self { limit: max_cost.unwrap_or(u64::MAX).min(u64::from(UNREACHED - 1)) as u32, ..Self::default() }
+    }
+}
+
 /// The state of a search during one slice of work.
 pub(super) struct Frontier<'a, O, R> {
     pub nodes: &'a mut Nodes,
@@ -109,7 +117,9 @@ impl<'a, O: OpenList, R: Recorder> Frontier<'a, O, R> {
     ) {
         let known = self.nodes.get(to);
         let is_new = known.cost == UNREACHED;
-        if !is_new && (cost >= u64::from(known.cost) || !self.open.accepts_cheaper_way(known)) {
+        if cost.min(u64::from(UNREACHED - 1)) >= u64::from(known.cost)
+            || !(is_new || self.open.accepts_cheaper_way(known))
+        {
             return;
         }
         let estimate = estimate();

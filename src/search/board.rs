@@ -2,7 +2,7 @@
 
 use bevy::math::IVec2;
 
-use super::{jumps::Jumps, landmarks::Landmarks, nodes::NodeId, space::Spot};
+use super::{Work, jumps::Jumps, landmarks::Landmarks, nodes::NodeId, space::Spot};
 use crate::grid::{Area, Change, Grid, MapId, Regions, Rules, Site, Tile};
 
 pub(crate) struct Board {
@@ -26,7 +26,7 @@ impl Board {
         Self {
             map,
             regions: Regions::new(&grid),
-            jumps: Jumps::suit(&rules).then(|| Jumps::new(&grid)),
+            jumps: Jumps::new(&grid),
             landmarks: with_landmarks.then(|| Landmarks::new(&grid)),
             grid,
             base: 0,
@@ -38,6 +38,13 @@ impl Board {
     #[inline]
     pub(super) fn jumps_pay_off(&self) -> bool {
         self.jumps.as_ref().is_some_and(|jumps| jumps.pay_off(&self.grid))
+    }
+
+    /// Starts to load what a search reads of a tile. On a large map, waiting for that is most of its time.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, index: u32) {
+        self.jumps.iter().for_each(|jumps| jumps.prefetch(index));
+        self.landmarks.iter().for_each(|landmarks| landmarks.prefetch(index));
     }
 
     /// A copy without the landmarks, which are most of the memory.
@@ -81,6 +88,16 @@ impl Board {
         Some(change)
     }
 
+    pub(super) fn repair_indices(&mut self, work: &mut Work) {
+        self.jumps.iter_mut().for_each(|jumps| jumps.repair(&self.grid, work));
+        self.landmarks.iter_mut().for_each(|landmarks| landmarks.repair(&self.grid, work));
+    }
+
+    pub(super) fn indices_ready(&self) -> bool {
+        self.jumps.as_ref().is_none_or(Jumps::is_ready)
+            && self.landmarks.as_ref().is_none_or(|landmarks| landmarks.is_ready(&self.grid))
+    }
+
     pub(super) fn set_link_tiles(&mut self, tiles: Vec<u32>) {
         let old = std::mem::replace(&mut self.link_tiles, tiles);
         let lacks = |list: &[u32], index: &u32| list.binary_search(index).is_err();
@@ -94,7 +111,7 @@ impl Board {
 
     fn update_jumps(&mut self, area: Area) {
         if let Some(jumps) = &mut self.jumps {
-            jumps.update(&self.grid, area, |index| self.link_tiles.binary_search(&index).is_ok());
+            jumps.update(&self.grid, area, &self.link_tiles);
         }
     }
 

@@ -1,8 +1,9 @@
 //! The open list of the exact searches: a bucket for each of the next few thousand keys.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
+use std::{cmp::Reverse, collections::BinaryHeap, hint::select_unpredictable};
 
 use super::{best_first::OpenList, nodes::NodeId};
+use crate::grid::ones;
 
 const WINDOW: u32 = 4096;
 const END: u32 = u32::MAX;
@@ -13,12 +14,17 @@ const END: u32 = u32::MAX;
 pub(crate) struct Buckets {
     /// The last key taken. The buckets hold keys from here up to a window's width above.
     floor: u32,
-    /// The newest entry of each bucket that `filled` marks.
+    len: usize,
+    /// The newest entry of each bucket.
     heads: Box<[u32; WINDOW as usize]>,
+    /// A bit for each bucket that has entries. That of the floor's is cleared only as the floor rises.
     filled: [u64; 64],
     filled_words: u64,
     /// Linked lists of a node and the next entry.
     entries: Vec<(NodeId, u32)>,
+    /// The entries from this one on have not been used since the restart.
+    used: u32,
+    /// The first of a list of entries that are no longer in use.
     free: u32,
     beyond: BinaryHeap<Reverse<(u32, NodeId)>>,
 }
@@ -27,10 +33,12 @@ impl Default for Buckets {
     fn default() -> Self {
         Self {
             floor: 0,
+            len: 0,
             heads: Box::new([END; WINDOW as usize]),
             filled: [0; 64],
             filled_words: 0,
             entries: Vec::new(),
+            used: 0,
             free: END,
             beyond: BinaryHeap::new(),
         }
@@ -40,17 +48,17 @@ impl Default for Buckets {
 impl Buckets {
     /// Empties the queue, for keys from `floor` up.
     pub fn restart(&mut self, floor: u32) {
-        while self.filled_words != 0 {
-            self.filled[self.filled_words.trailing_zeros() as usize] = 0;
-            self.filled_words &= self.filled_words - 1;
+        for word in ones(std::mem::take(&mut self.filled_words)) {
+            for bit in ones(std::mem::take(&mut self.filled[word as usize])) {
+                self.heads[(64 * word + bit) as usize] = END;
+            }
         }
-        self.entries.clear();
         self.beyond.clear();
-        (self.floor, self.free) = (floor, END);
+        (self.floor, self.len, self.used, self.free) = (floor, 0, 0, END);
     }
 
     pub fn is_empty(&self) -> bool {
-        self.filled_words == 0 && self.beyond.is_empty()
+        self.len == 0
     }
 
     /// The key of the node taken last.
@@ -61,24 +69,37 @@ impl Buckets {
 
     /// A key below the floor counts as the floor, which keeps A* exact under any admissible
     /// estimate: the floor never passes the cost of the best route.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, key: u32, node: NodeId) {
-        let key = key.max(self.floor);
+        self.len += 1;
+        self.put(key.max(self.floor), node);
+    }
+
+    #[inline(always)]
+    fn put(&mut self, key: u32, node: NodeId) {
         if key - self.floor >= WINDOW {
             return self.insert_beyond(key, node);
         }
         let bucket = (key % WINDOW) as usize;
         let (word, bit) = (bucket / 64, 1 << (bucket % 64));
-        let entry = (node, if self.filled[word] & bit == 0 { END } else { self.heads[bucket] });
+        let next = self.heads[bucket];
         self.filled[word] |= bit;
         self.filled_words |= 1 << word;
-        if let Some(slot) = self.entries.get_mut(self.free as usize) {
-            self.heads[bucket] = self.free;
-            self.free = std::mem::replace(slot, entry).1;
-        } else {
-            self.heads[bucket] = self.entries.len() as u32;
-            self.entries.push(entry);
+        // Each choice here is a coin toss, so none is a branch.
+        let is_unused = self.free == END;
+        let position = self.free.min(self.used);
+        if position as usize >= self.entries.len() {
+            self.grow();
         }
+        let (_, next_free) = std::mem::replace(&mut self.entries[position as usize], (node, next));
+        self.heads[bucket] = position;
+        self.used += u32::from(is_unused);
+        self.free = select_unpredictable(is_unused, END, next_free);
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.entries.resize(2 * self.entries.len().max(32), (0, END));
     }
 
     #[cold]
@@ -88,27 +109,40 @@ impl Buckets {
 
     #[inline(always)]
     pub fn take(&mut self) -> Option<NodeId> {
-        let nearest = self.nearest_key();
-        if let Some(&Reverse((key, node))) = self.beyond.peek()
-            && nearest.is_none_or(|nearest| key < nearest)
-        {
-            self.beyond.pop();
-            self.floor = key;
-            return Some(node);
+        self.len = self.len.checked_sub(1)?;
+        if self.heads[(self.floor % WINDOW) as usize] == END {
+            self.raise_floor();
         }
-        self.floor = nearest?;
-        let bucket = (self.floor % WINDOW) as usize;
-        let head = self.heads[bucket];
-        let slot = &mut self.entries[head as usize];
-        let (node, next) = (slot.0, std::mem::replace(&mut slot.1, self.free));
-        (self.free, self.heads[bucket]) = (head, next);
-        let word = &mut self.filled[bucket / 64];
-        *word &= !(u64::from(next == END) << (bucket % 64));
-        self.filled_words &= !(u64::from(*word == 0) << (bucket / 64));
-        Some(node)
+        let head = &mut self.heads[(self.floor % WINDOW) as usize];
+        let (node, next) = &mut self.entries[*head as usize];
+        self.free = std::mem::replace(head, std::mem::replace(next, self.free));
+        Some(*node)
     }
 
-    #[inline]
+    /// Leaves the floor's bucket, which is empty, for that of the lowest key.
+    #[inline(always)]
+    fn raise_floor(&mut self) {
+        let bucket = (self.floor % WINDOW) as usize;
+        let word = &mut self.filled[bucket / 64];
+        *word &= !(1 << (bucket % 64));
+        self.filled_words &= !(u64::from(*word == 0) << (bucket / 64));
+        let nearest = self.nearest_key();
+        match self.beyond.peek() {
+            Some(&Reverse((key, node))) if nearest.is_none_or(|nearest| key < nearest) => {
+                self.fetch_beyond(key, node)
+            }
+            _ => self.floor = nearest.unwrap_or(self.floor),
+        }
+    }
+
+    #[cold]
+    fn fetch_beyond(&mut self, key: u32, node: NodeId) {
+        self.beyond.pop();
+        self.floor = key;
+        self.put(key, node);
+    }
+
+    #[inline(always)]
     fn nearest_key(&self) -> Option<u32> {
         let start = self.floor % WINDOW;
         let ahead = self.filled[(start / 64) as usize] >> (start % 64);
@@ -126,7 +160,7 @@ impl Buckets {
 }
 
 impl OpenList for Buckets {
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, node: NodeId, cost: u32, estimate: u32) {
         self.insert(cost.saturating_add(estimate), node);
     }

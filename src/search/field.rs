@@ -181,7 +181,7 @@ impl Field {
         if self.open.is_empty() {
             self.open.restart(0);
         }
-        let (tally, recorder) = (Tally { limit: UNREACHED - 1, ..Tally::default() }, &mut ());
+        let (tally, recorder) = (Tally::up_to(None), &mut ());
         let mut frontier = Frontier::new(&mut self.nodes, &mut self.open, recorder, tally, *work);
         while frontier.work > 0
             && let Some(id) = self.hopefuls.pop()

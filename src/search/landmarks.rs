@@ -11,6 +11,8 @@
 
 use std::array;
 
+use prefetch_index::prefetch_index;
+
 use super::{Work, buckets::Buckets, work};
 use crate::grid::{Area, Change, Grid, Regions, Rules, Topology};
 
@@ -148,7 +150,7 @@ enum Build {
     /// Looks for the tile of each region that is farthest from its other landmarks.
     Choosing {
         next_row: i32,
-        farthest: Vec<Option<(u16, u32)>>,
+        farthest: Vec<Option<(f32, u32)>>,
     },
     Spreading(Box<Wave>),
 }
@@ -218,6 +220,11 @@ impl Landmarks {
         (u64::from(units) * self.scale.unit) >> 16
     }
 
+    #[inline(always)]
+    pub fn prefetch(&self, index: u32) {
+        prefetch_index(&self.rows, index as usize);
+    }
+
     /// Follows an edit. Bounds are not usable until [`Self::repair`] has dealt with it.
     pub fn note(&mut self, grid: &Grid, change: Change) {
         if self.rows.len() < grid.len() {
@@ -262,7 +269,7 @@ impl Landmarks {
                 }
                 Some(Build::Choosing { next_row, mut farthest }) if next_row <= grid.area.max.y => {
                     self.choose_in_row(grid, regions, next_row, &mut farthest);
-                    *work -= work::SWEEP * Work::from(grid.area.size().x);
+                    *work -= 2 * work::SWEEP * Work::from(grid.area.size().x);
                     Some(Build::Choosing { next_row: next_row + 1, farthest })
                 }
                 Some(Build::Choosing { farthest, .. }) => {
@@ -294,20 +301,26 @@ impl Landmarks {
         grid: &Grid,
         regions: &Regions,
         y: i32,
-        farthest: &mut Vec<Option<(u16, u32)>>,
+        farthest: &mut Vec<Option<(f32, u32)>>,
     ) {
         let line = Area { min: grid.area.min.with_y(y), max: grid.area.max.with_y(y) };
         for (point, index) in line.points().zip(grid.index(line.min)..) {
             let row = &mut self.rows[index as usize];
             let nearest = !row.map(|entry| !entry).zip(self.finished, |entry, lane| entry & lane).largest();
+            let total: u32 =
+                row.zip(self.finished, |entry, lane| entry & lane).0.into_iter().map(u32::from).sum();
+            // The first factor spreads the landmarks out. The second keeps them to the map's rim, where
+            // they lie behind more routes.
+            let (nearest, total) = (f32::from(nearest), total as f32);
+            let remoteness = nearest * (total * total) * (total * total);
             row.0[self.lane] = u16::MAX;
             let Some(region) = regions.at(grid, point) else { continue };
             if farthest.len() <= region as usize {
                 farthest.resize(region as usize + 1, None);
             }
             let best = &mut farthest[region as usize];
-            if best.is_none_or(|(distance, _)| nearest > distance) {
-                *best = Some((nearest, index));
+            if best.is_none_or(|(most, _)| remoteness > most) {
+                *best = Some((remoteness, index));
             }
         }
     }

@@ -3,6 +3,10 @@
 //! Most searches touch a few hundred nodes, far apart. In an array as large as the map each would be
 //! a cache miss, so they start in a small hash table, and move to the array only if they outgrow it.
 
+use std::hint::select_unpredictable;
+
+use prefetch_index::prefetch_index;
+
 use crate::grid::Dir;
 
 /// A tile of a [`Space`](super::Space): its board's first id plus its index in the grid.
@@ -16,9 +20,9 @@ const CLOSED: u32 = 0x10;
 const GOAL: u32 = 0x20;
 const GENERATION: u32 = 0x100;
 
-/// The sizes that the table goes through. The first fits the nearest cache.
-const FEWEST_SLOTS: usize = 1 << 10;
-const MOST_SLOTS: usize = 1 << 14;
+/// The size of the table. It is kept so sparse that a look-up rarely needs a second try.
+const SLOTS: usize = 1 << 13;
+const MOST_IN_TABLE: u32 = SLOTS as u32 / 3;
 
 /// How the best known route enters a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,9 +74,8 @@ pub(crate) struct Nodes {
     /// A cost, a parent and flags, by node. They are plain integers, so that the allocator hands out
     /// zeroed pages that cost nothing until they are used.
     array: Vec<[u32; 3]>,
-    /// The same and the node, by its hash. A table of n slots lies from index n on.
+    /// The same and the node, by its hash.
     table: Vec<[u32; 4]>,
-    slots: u32,
     /// How many more nodes the table takes. At zero, the array is in use.
     room: u32,
     node_count: usize,
@@ -83,38 +86,34 @@ pub(crate) struct Nodes {
 impl Nodes {
     /// Forgets every node of a space that has `node_count`. `floods` says that the search is likely
     /// to touch whole areas, for which the array is better.
+    #[inline]
     pub fn reset(&mut self, node_count: usize, floods: bool) {
         self.generation = self.generation.checked_add(GENERATION).unwrap_or_else(|| {
             (self.array, self.table) = Default::default();
             GENERATION
         });
         self.node_count = node_count;
-        self.make_room(if floods || node_count <= FEWEST_SLOTS * 4 { usize::MAX } else { FEWEST_SLOTS });
+        if floods || node_count <= SLOTS {
+            self.use_array();
+        } else {
+            self.table.resize(SLOTS, [0; 4]);
+            self.room = MOST_IN_TABLE;
+        }
     }
 
-    /// Turns to a table of so many slots, or to the array if no table is that large.
-    fn make_room(&mut self, slots: usize) {
-        if slots <= MOST_SLOTS {
-            self.table.resize(self.table.len().max(2 * slots), [0; 4]);
-            // It stays sparse enough that a look-up rarely needs a second try.
-            (self.slots, self.room) = (slots as u32, slots as u32 / 3);
-        } else {
-            self.room = 0;
-            if self.array.len() < self.node_count {
-                self.array = vec![[0; 3]; self.node_count];
-            }
+    #[inline]
+    fn use_array(&mut self) {
+        self.room = 0;
+        if self.array.len() < self.node_count {
+            self.array = vec![[0; 3]; self.node_count];
         }
     }
 
     #[cold]
-    fn grow(&mut self) {
-        let slots = self.slots as usize;
-        self.make_room(4 * slots);
-        for slot in slots..2 * slots {
-            let [cost, parent, flags, id] = self.table[slot];
-            if flags >= self.generation {
-                self.put(id, Node { cost, parent, flags: flags % GENERATION, ..self.get(id) });
-            }
+    fn move_to_array(&mut self) {
+        self.use_array();
+        for &[cost, parent, flags, id] in self.table.iter().filter(|slot| slot[2] >= self.generation) {
+            self.array[id as usize] = [cost, parent, flags];
         }
     }
 
@@ -125,24 +124,31 @@ impl Nodes {
 
     #[inline(always)]
     pub fn get(&self, id: NodeId) -> Node {
-        let unreached = |slot| Node { cost: UNREACHED, parent: id, flags: 0, slot };
         if self.room == 0 {
             let [cost, parent, flags] = self.array[id as usize];
-            return if flags >= self.generation {
-                Node { cost, parent, flags, slot: id }
-            } else {
-                unreached(id)
+            let kept = |value, stale| select_unpredictable(flags >= self.generation, value, stale);
+            return Node {
+                cost: kept(cost, UNREACHED),
+                parent: kept(parent, id),
+                flags: kept(flags, 0),
+                slot: id,
             };
         }
-        let mut hash = id.wrapping_mul(0x9E37_79B1) >> 18;
+        let mut slot = id.wrapping_mul(0x9E37_79B1) >> (u32::BITS - SLOTS.ilog2());
         loop {
-            let slot = self.slots | hash & (self.slots - 1);
             match self.table[slot as usize] {
-                [_, _, flags, _] if flags < self.generation => return unreached(slot),
+                [_, _, flags, _] if flags < self.generation => {
+                    return Node { cost: UNREACHED, parent: id, flags: 0, slot };
+                }
                 [cost, parent, flags, owner] if owner == id => return Node { cost, parent, flags, slot },
-                _ => hash += 1,
+                _ => slot = (slot + 1) % SLOTS as u32,
             }
         }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, id: NodeId) {
+        prefetch_index(&self.array, id as usize);
     }
 
     /// Stores a changed copy of a node that has just been read.
@@ -157,7 +163,7 @@ impl Nodes {
         self.table[slot as usize] = [cost, parent, flags, id];
         self.room -= u32::from(is_new);
         if self.room == 0 {
-            self.grow();
+            self.move_to_array();
         }
     }
 
@@ -211,7 +217,7 @@ mod tests {
     #[test]
     fn nodes_survive_each_move_and_not_a_reset() {
         let mut nodes = Nodes::default();
-        for count in [10, 10_000, 340, 341, 2000, 10_000] {
+        for count in [10, 10_000, MOST_IN_TABLE - 1, MOST_IN_TABLE, 10_000] {
             fill_and_check(&mut nodes, count);
         }
     }

@@ -2,7 +2,7 @@
 
 use bevy::reflect::Reflect;
 
-use super::{Question, Space, aim::Halts, nodes::NodeId};
+use super::{Question, Space, halts::Halts, nodes::NodeId};
 use crate::grid::{Area, Body};
 
 /// What one query holds against a tile.

@@ -7,7 +7,7 @@ use super::{
     aim::Beacon,
     best_first::{Frontier, OpenList, Problem, Progress, Tally},
     buckets::Buckets,
-    nodes::{Arrival, Node, NodeId, Nodes, UNREACHED},
+    nodes::{Arrival, Node, NodeId, Nodes},
     trace::Recorder,
     work,
 };
@@ -115,7 +115,7 @@ impl Scout {
         let start = problem.board.grid.index_of(from)?;
         self.nodes.reset(problem.board.grid.len(), false);
         self.buckets.restart(0);
-        let (tally, recorder) = (Tally { limit: UNREACHED - 1, ..Tally::default() }, &mut ());
+        let (tally, recorder) = (Tally::up_to(None), &mut ());
         let mut frontier = Frontier::new(&mut self.nodes, &mut self.buckets, recorder, tally, *work);
         frontier.offer(start, start, Arrival::START, 0, || 0);
         let progress = frontier.run(&mut problem);

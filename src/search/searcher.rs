@@ -2,10 +2,11 @@
 
 use super::{
     Failure, Question, Range, Route, Segment, Space, Work,
-    aim::{Aim, Estimator, Halts, Sharpest},
+    aim::{Aim, Estimator, Sharpest},
     best_first::{Frontier, OpenList, Progress, Tally},
     buckets::Buckets,
     goals::Goals,
+    halts::Halts,
     nodes::{Arrival, Node, NodeId, Nodes, UNREACHED},
     overlay::Overlay,
     route,
@@ -16,13 +17,16 @@ use super::{
     walk::{Gait, Walk},
     work,
 };
-use crate::{Search, Textbook};
+use crate::{Search, Textbook, grid::Area};
 
 /// What the nodes of a searcher are being used for.
 #[derive(Clone, Copy, Debug, Default)]
 enum Stage {
     #[default]
     Unstarted,
+    /// A near goal is first tried without landmarks, since reading them would take longer than the
+    /// whole search. Only a route that is nearly direct counts.
+    Glancing,
     Aiming,
     /// The regions promised an end that the query's own limits put out of reach. All that can be
     /// reached is flooded for the nearest tile, which is kept with its squared distance.
@@ -145,8 +149,7 @@ impl Searcher {
     }
 
     fn prepare(&mut self, space: &Space, question: &Question) -> Option<Spot> {
-        let limit = question.max_cost.unwrap_or(u64::MAX).min(u64::from(UNREACHED - 1)) as u32;
-        self.state.tally = Tally { limit, ..Tally::default() };
+        self.state.tally = Tally::up_to(question.max_cost);
         self.state.halts.clear();
         self.state.overlay.lay(space, question, &mut self.state.halts);
         space.spot(question.start)
@@ -162,18 +165,47 @@ impl Searcher {
         if question.search == Search::Fast {
             self.goals.postpone_the_farther(space, start);
         }
-        self.take_aim(space, question, start, work);
+        let glance =
+            self.glance_limit(space, question, start).filter(|&limit| limit < self.state.tally.limit.into());
+        self.take_aim(space, question, start, glance.is_none(), work);
+        if let Some(limit) = glance {
+            (self.stage, self.state.tally.limit) = (Stage::Glancing, limit as u32);
+        }
         Ok(start)
     }
 
-    fn take_aim(&mut self, space: &Space, question: &Question, start: Spot, work: &mut Work) {
+    /// The most that a route may cost which is found by [`Stage::Glancing`], if that is worth a try.
+    fn glance_limit(&self, space: &Space, question: &Question, start: Spot) -> Option<u64> {
+        const NEAR: u32 = 24;
+        let (board, end) = (&space.boards()[start.board], self.goals.ends.first()?.spot);
+        let grid = &board.grid;
+        let is_worth_it = question.search == Search::Fast
+            && question.goals.len() == 1
+            && end.board == start.board
+            && grid.rules.topology.steps(end.point - start.point) <= NEAR
+            && board.has_landmarks()
+            && board.jumps_pay_off();
+        is_worth_it.then(|| {
+            2 * grid.rules.distance_to(start.point, Area::point(end.point)) * u64::from(grid.min_cost())
+        })
+    }
+
+    fn take_aim(
+        &mut self,
+        space: &Space,
+        question: &Question,
+        start: Spot,
+        with_landmarks: bool,
+        work: &mut Work,
+    ) {
         let State { nodes, aim, halts, .. } = &mut self.state;
         let jumps = question.search == Search::Fast && space.boards()[start.board].jumps_pay_off();
         nodes.reset(space.node_count(), !jumps);
         for end in &self.goals.ends {
             nodes.mark_goal(end.spot.id);
         }
-        aim.take(space, &self.goals.ends, question.search == Search::Fast, halts, work);
+        aim.take(space, &self.goals.ends, with_landmarks && question.search == Search::Fast, halts, work);
+        halts.measure(space);
         match question.search {
             Search::Textbook(textbook) => {
                 // Links can make even an admissible estimate close a node too early.
@@ -199,7 +231,7 @@ impl Searcher {
                 Err(failure) => return Some(Err(failure)),
             }
         }
-        while let Stage::Aiming = self.stage {
+        while let Stage::Glancing | Stage::Aiming = self.stage {
             let is_goal = |_: &Overlay, _, node: Node| node.is_goal();
             let progress = match question.search {
                 Search::Textbook(textbook) => self.state.run(
@@ -227,9 +259,13 @@ impl Searcher {
             };
             match progress {
                 Progress::Paused => return None,
-                _ if self.goals.recall_those_under(cost) => {
+                _ if matches!((self.stage, progress), (Stage::Glancing, Progress::Exhausted))
+                    || self.goals.recall_those_under(cost) =>
+                {
                     start = space.spot(question.start);
-                    self.take_aim(space, question, start?, work);
+                    self.state.tally =
+                        Tally { expanded: self.state.tally.expanded, ..Tally::up_to(question.max_cost) };
+                    self.take_aim(space, question, start?, true, work);
                 }
                 Progress::Found(end) => return Some(Ok(end)),
                 Progress::Exhausted if !question.or_nearest => return Some(Err(self.failure())),

@@ -113,6 +113,17 @@ impl Space {
         self.boards.iter().position(holds).map(|number| self.boards[number].spot(number, site.point))
     }
 
+    /// Starts to load what every search reads of its start and its goal, so that the waits overlap.
+    #[inline]
+    pub fn prefetch(&self, site: Site) {
+        if let Some(spot) = self.spot(site) {
+            let board = &self.boards[spot.board];
+            board.grid.prefetch(spot.index);
+            board.regions.prefetch(&board.grid, spot.point);
+            board.jumps.iter().for_each(|jumps| jumps.prefetch(spot.index));
+        }
+    }
+
     pub fn board_at(&self, site: Site) -> Option<&Board> {
         self.spot(site).map(|spot| &self.boards[spot.board])
     }
@@ -165,13 +176,9 @@ impl Space {
         walk(from, to).min(to_link.zip(from_link).map_or(NEVER, |(there, on)| there + on))
     }
 
-    /// Makes the landmarks usable again after edits.
+    /// Makes the indices usable again after edits.
     pub fn repair_indices(&mut self, work: &mut Work) {
-        for board in &mut self.boards {
-            if let Some(landmarks) = &mut board.landmarks {
-                landmarks.repair(&board.grid, work);
-            }
-        }
+        self.boards.iter_mut().for_each(|board| board.repair_indices(work));
     }
 
     pub fn build_indices(&mut self, work: &mut Work) {
@@ -187,9 +194,7 @@ impl Space {
     }
 
     pub fn indices_ready(&self) -> bool {
-        let ready =
-            |board: &Board| board.landmarks.as_ref().is_none_or(|landmarks| landmarks.is_ready(&board.grid));
-        self.boards.iter().all(ready)
+        self.boards.iter().all(Board::indices_ready)
     }
 
     pub fn bytes(&self) -> usize {

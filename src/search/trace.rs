@@ -26,9 +26,9 @@ pub(crate) trait Recorder {
     #[inline]
     fn reached(&mut self, _: SearchEvent, _id: NodeId, _parent: NodeId, _cost: u32, _estimate: u32) {}
 
-    /// A jump looked at every tile on a straight line.
+    /// Jumps looked at every tile on some straight lines.
     #[inline]
-    fn scanned(&mut self, _ends: impl FnOnce() -> [NodeId; 2]) {}
+    fn scanned(&mut self, _lines: impl Iterator<Item = [NodeId; 2]>) {}
 }
 
 impl Recorder for () {}
@@ -73,11 +73,8 @@ impl Recorder for Trace {
         self.entries.push(Entry { event, id, parent, cost, estimate });
     }
 
-    fn scanned(&mut self, ends: impl FnOnce() -> [NodeId; 2]) {
-        let [from, to] = ends();
-        if from != to {
-            self.scans.push([from, to]);
-        }
+    fn scanned(&mut self, lines: impl Iterator<Item = [NodeId; 2]>) {
+        self.scans.extend(lines.filter(|[from, to]| from != to));
     }
 }
 

@@ -4,28 +4,16 @@ use bevy::math::IVec2;
 
 use super::{
     Board, Space,
-    aim::{Aim, Beacon, Estimator, Halts},
+    aim::{Aim, Beacon, Estimator},
     best_first::{Frontier, OpenList, Problem},
-    jumps::{Jumps, steps_to_halt},
+    halts::{Halt, Halts},
+    jumps::Jumps,
     nodes::{Arrival, Node, NodeId},
     overlay::Overlay,
     trace::Recorder,
     work,
 };
-use crate::grid::{Area, Dir};
-
-/// A loop over a set of directions, unrolled so that each gets its own constants and branches.
-macro_rules! each_dir {
-    ($dirs:expr, |$dir:ident| $body:expr) => {
-        each_dir!($dirs, $dir, $body, 0 1 2 3 4 5 6 7)
-    };
-    ($dirs:expr, $dir:ident, $body:expr, $($index:literal)*) => {$(
-        let $dir = Dir::from_index($index);
-        if $dirs.has($dir) {
-            $body;
-        }
-    )*};
-}
+use crate::grid::{Dir, DirSet, each_dir};
 
 /// Which successors a node has.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,7 +46,7 @@ struct Floor<'a> {
     /// `None` if no successors are pruned.
     jumps: Option<&'a Jumps>,
     is_jumping: bool,
-    halts: &'a [(usize, Area)],
+    halts: &'a [(usize, Halt)],
 }
 
 impl<'a> Floor<'a> {
@@ -77,7 +65,8 @@ impl<'a> Floor<'a> {
 
 /// The node that is being expanded.
 #[derive(Clone, Copy)]
-struct Here {
+struct Here<'a> {
+    board: &'a Board,
     id: NodeId,
     cost: u64,
     index: u32,
@@ -100,22 +89,24 @@ impl<E: Estimator, T: FnMut(NodeId, Node) -> bool> Problem for Walk<'_, E, T> {
         }
         let Floor { board, jumps, is_jumping, halts, .. } = self.floor;
         let index = id - board.base;
-        let here = Here { id, cost: node.cost.into(), index, point: board.grid.point(index) };
-        let is_in_halt =
-            (is_jumping || self.has_rules) && halts.iter().any(|(_, halt)| halt.contains(here.point));
-        if is_in_halt && self.has_rules {
+        let here = Here { board, id, cost: node.cost.into(), index, point: board.grid.point(index) };
+        if self.has_rules && halts.iter().any(|(_, halt)| halt.area.contains(here.point)) {
             frontier.work -= work::JUMP;
             self.step_by_the_rules(here, frontier);
         } else {
             let dirs = jumps.map_or_else(
                 || board.grid.moves(index),
-                |jumps| jumps.directions(&board.grid, index, node.arrival().dir()),
+                |jumps| jumps.directions(&board.grid, index, node.arrival(), is_jumping),
             );
-            if let Some(jumps) = jumps.filter(|_| is_jumping && !is_in_halt) {
-                frontier.work -= work::JUMP;
-                each_dir!(dirs, |dir| self.jump(here, dir, jumps, frontier));
+            if let Some(jumps) = jumps.filter(|_| is_jumping) {
+                self.jump(here, dirs, jumps, frontier);
+            } else if E::READS_LANDMARKS {
+                each_dir!(dirs, |dir| self.step(here, dir, frontier));
             } else {
-                each_dir!(dirs, |dir| self.step(here, dir, |_, cost| cost, frontier));
+                // Without an estimate to steer, the directions follow no pattern that unrolling could use.
+                for dir in dirs {
+                    self.step(here, dir, frontier);
+                }
             }
         }
         if !board.link_tiles.is_empty() {
@@ -146,35 +137,55 @@ impl<'a, E: Estimator, T> Walk<'a, E, T> {
         }
     }
 
-    /// `price` turns a node and its tile's cost into what entering it costs.
+    /// Takes steps in one direction, over tiles of one cost. `price` turns the last node and its
+    /// tile's cost into what entering it costs.
     #[inline(always)]
-    fn step<O: OpenList, R: Recorder>(
+    fn go<O: OpenList, R: Recorder>(
         &self,
         here: Here,
         dir: Dir,
+        steps: u32,
         price: impl Fn(NodeId, u8) -> u8,
         frontier: &mut Frontier<O, R>,
     ) {
-        let Floor { board, beacons, .. } = self.floor;
-        let next = board.grid.neighbour(here.index, dir);
-        let tile_cost = board.grid.cost(next);
-        let cost =
-            here.cost + u64::from(board.grid.step(dir) * u32::from(price(board.base + next, tile_cost)));
+        let (board, beacons) = (here.board, self.floor.beacons);
+        let next = board.grid.along(here.index, dir, steps);
+        let tile_cost = board.grid.cost_of_open(next);
+        let step_cost = board.grid.step(dir) * u32::from(price(board.base + next, tile_cost));
         frontier.offer(
             here.id,
             board.base + next,
             Arrival::step(dir),
-            cost,
+            here.cost + u64::from(steps) * u64::from(step_cost),
             #[inline(always)]
-            || self.estimator.estimate(beacons, board, next, here.point + dir.offset(), tile_cost),
+            || {
+                self.estimator.estimate(
+                    beacons,
+                    board,
+                    next,
+                    here.point + dir.offset() * steps as i32,
+                    tile_cost,
+                )
+            },
         );
+    }
+
+    #[inline(always)]
+    fn step<O: OpenList, R: Recorder>(&self, here: Here, dir: Dir, frontier: &mut Frontier<O, R>) {
+        const FORESIGHT: u32 = 3;
+        let board = here.board;
+        frontier.nodes.prefetch(board.grid.along(here.id, dir, FORESIGHT));
+        if let Some(landmarks) = board.landmarks.as_ref().filter(|_| E::READS_LANDMARKS) {
+            landmarks.prefetch(board.grid.along(here.index, dir, FORESIGHT));
+        }
+        self.go(here, dir, 1, |_, cost| cost, frontier);
     }
 
     #[inline(never)]
     fn step_by_the_rules<O: OpenList, R: Recorder>(&self, here: Here, frontier: &mut Frontier<O, R>) {
-        let Board { grid, base, .. } = self.floor.board;
+        let Board { grid, base, .. } = here.board;
         for dir in grid.moves_if(here.index, |index| self.overlay.cost(base + index, grid.cost(index)) != 0) {
-            self.step(here, dir, |id, cost| self.overlay.cost(id, cost), frontier);
+            self.go(here, dir, 1, |id, cost| self.overlay.cost(id, cost), frontier);
         }
     }
 
@@ -182,47 +193,27 @@ impl<'a, E: Estimator, T> Walk<'a, E, T> {
     fn jump<O: OpenList, R: Recorder>(
         &self,
         here: Here,
-        dir: Dir,
+        dirs: DirSet,
         jumps: &Jumps,
         frontier: &mut Frontier<O, R>,
     ) {
-        let Floor { board, beacons, halts, .. } = self.floor;
-        let grid = &board.grid;
-        let line =
-            |from: u32, dir, steps| [from, grid.along(from, dir, steps)].map(|index| board.base + index);
-        let mut limit = u32::MAX;
-        for &(_, halt) in halts {
-            limit = limit.min(steps_to_halt(here.point, dir, halt));
+        let (board, halts) = (here.board, self.floor.halts);
+        frontier.work -= work::JUMP;
+        let mut outlook = jumps.outlook(&board.grid, here.index, dirs, &mut frontier.work);
+        for (_, halt) in halts {
+            outlook = outlook.limited(dirs, halt.limits(jumps.pruning, here.point));
         }
-        let landing = if dir.is_diagonal() {
-            jumps.diagonal(grid, here.index, dir, limit, &mut frontier.work, |passed| {
-                for side in dir.sides() {
-                    frontier
-                        .recorder
-                        .scanned(|| line(passed, side, jumps.straight(grid, passed, side, u32::MAX).steps));
-                }
-            })
-        } else {
-            jumps.straight(grid, here.index, dir, limit)
-        };
-        frontier.recorder.scanned(|| line(here.index, dir, landing.steps));
-        if landing.is_node {
-            let next = grid.along(here.index, dir, landing.steps);
-            // Every tile of a jump costs the same.
-            let tile_cost = grid.cost_of_open(next);
-            let cost =
-                here.cost + u64::from(landing.steps) * u64::from(grid.step(dir) * u32::from(tile_cost));
-            frontier.offer(
-                here.id,
-                board.base + next,
-                Arrival::step(dir),
-                cost,
-                #[inline(always)]
-                || {
-                    let point = here.point + dir.offset() * landing.steps as i32;
-                    self.estimator.estimate(beacons, board, next, point, tile_cost)
-                },
-            );
+        let lines = dirs
+            .into_iter()
+            .flat_map(|dir| jumps.sight_lines(&board.grid, here.index, dir, outlook.ahead(dir)));
+        frontier.recorder.scanned(lines.map(|ends| ends.map(|index| board.base + index)));
+        let landings =
+            (dirs & outlook.landings()).into_iter().map(|dir| (dir, u32::from(outlook.ahead(dir).steps())));
+        for (dir, steps) in landings.clone() {
+            board.prefetch(board.grid.along(here.index, dir, steps));
+        }
+        for (dir, steps) in landings {
+            self.go(here, dir, steps, |_, cost| cost, frontier);
         }
     }
 
