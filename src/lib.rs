@@ -76,7 +76,7 @@
 //! # use bevy_tilepath::prelude::*;
 //! fn consider(pathfinder: Pathfinder) -> Result {
 //!     let here = pathfinder.at(TilePos::new(0, 0));
-//!     let route = here.route_to(TilePos::new(12, 7))?;
+//!     let route = here.path_to(TilePos::new(12, 7))?;
 //!     let range = here.range(50, &QueryRules::default().block([TilePos::new(1, 1)]))?;
 //!     info!("The trip costs {}, and {} tiles are in range.", route.cost(), range.iter().count());
 //!     Ok(())
@@ -157,7 +157,7 @@ pub use map::{
     TileCost,
 };
 pub use movement::{FollowPath, LinkEntered, TileEntered};
-pub use plugin::{TilePathPlugin, TilePathSystems};
+pub use plugin::{ReadMapsNow, TilePathPlugin, TilePathSystems};
 pub use request::{
     Arrived, Flow, FlowField, Goal, MoveRange, Path, PathBudget, PathError, PathFailed, PathFound,
     PathRequest, PathStatus, Pathfinder, QueryRules, SearchLog, SearchNode, Standpoint, Step, Stride,

@@ -33,6 +33,7 @@ impl Default for TilePathPlugin {
 
 /// The stages of the plugin, in the order in which they run.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum TilePathSystems {
     /// Reads what has changed in the tilemaps. It also runs in `PostStartup`, so that a map spawned
     /// at start-up can be asked about in the first frame.
@@ -45,6 +46,35 @@ pub enum TilePathSystems {
     Move,
     /// Fires [`Arrived`](crate::Arrived).
     Arrive,
+}
+
+/// A command that reads what has changed in the maps, so that the next [`Pathfinder`](crate::Pathfinder)
+/// sees it without waiting for [`TilePathSystems::ReadMaps`].
+///
+/// It suits a level generator, and a game that builds while the plugin's schedule is paused.
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_tilepath::prelude::*;
+/// fn build_wall(mut commands: Commands, tile: Entity) {
+///     commands.entity(tile).insert(Blocked);
+///     commands.queue(ReadMapsNow);
+/// }
+/// ```
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ReadMapsNow;
+
+#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
+struct OnDemand;
+
+impl Command for ReadMapsNow {
+    type Out = ();
+
+    fn apply(self, world: &mut World) {
+        if world.try_run_schedule(OnDemand).is_err() {
+            error!("ReadMapsNow needs the TilePathPlugin.");
+        }
+    }
 }
 
 impl Plugin for TilePathPlugin {
@@ -68,6 +98,7 @@ impl Plugin for TilePathPlugin {
                 self.schedule,
                 (ReadMaps, Plan, Crowd, Move, Arrive).chain().before(TransformSystems::Propagate),
             )
+            .add_systems(OnDemand, read_maps())
             .add_systems(PostStartup, read_maps().before(TransformSystems::Propagate))
             .add_systems(
                 self.schedule,

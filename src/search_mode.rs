@@ -4,6 +4,7 @@ use bevy::reflect::Reflect;
 
 /// How a route is searched for. Set it on a request, or on a map for all of its requests.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[non_exhaustive]
 pub enum Search {
     /// A* with jumps and landmarks wherever they help. The route is a cheapest one.
     #[default]

@@ -38,7 +38,7 @@ pub fn spawn_units(game: &mut Game, queries: &[Trip], extra: impl Bundle + Clone
         let standing = pathfinder
             .at(start)
             .with_profile(&profile)
-            .route_to(start)
+            .path_to(start)
             .ok()
             .and_then(|path| pathfinder.step_pos(&path.current()));
         let mut unit = game.world().spawn((
@@ -125,7 +125,7 @@ pub fn score(folder: &FilePath) -> Result<()> {
             let queries = first_queries(&folder.join(format!("{name}-random-{number}.scen")), &map, count)?;
             let pathfinder = game.pathfinder();
             let steps = |&(start, goal): &(TilePos, TilePos)| {
-                pathfinder.at(start).route_to(goal).map(|path| path.remaining().len())
+                pathfinder.at(start).path_to(goal).map(|path| path.remaining().len())
             };
             let alone: usize = queries.iter().map(steps).sum::<std::result::Result<_, _>>()?;
             let arrivals = walk(&map, &queries, |_, _, _| Ok(()))?

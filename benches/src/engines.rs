@@ -52,9 +52,7 @@ pub fn set_up(name: &str, map: &Map) -> Option<(Box<dyn Engine>, f64)> {
 impl Engine for Game {
     fn route(&mut self, (start, goal): Trip) -> Option<Vec<TilePos>> {
         let profile = (self.profile != Profile::default()).then(|| self.profile.clone());
-        Some(
-            self.pathfinder().at(start).with_profile(profile.as_ref()).route_to(goal).ok()?.tiles().collect(),
-        )
+        Some(self.pathfinder().at(start).with_profile(profile.as_ref()).path_to(goal).ok()?.tiles().collect())
     }
 }
 

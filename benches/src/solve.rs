@@ -61,7 +61,7 @@ pub fn verify(folder: &FilePath) -> Result<()> {
         let (mut game, queries) = (Game::ready(&map), read_scenario(&scenario, &map)?);
         let pathfinder = game.pathfinder();
         for &((start, goal), published) in &queries {
-            let length = pathfinder.at(start).route_to(goal).map(|path| path.cost() as f64 / 70.0);
+            let length = pathfinder.at(start).path_to(goal).map(|path| path.cost() as f64 / 70.0);
             // The published lengths are rounded, and 99 / 70 is not quite √2.
             if !length.is_ok_and(|length| (length - published).abs() <= published * 1e-4) {
                 return Err(

@@ -18,7 +18,8 @@ pub fn plugin(app: &mut App) {
             status.0 = format!("The order failed: {}.", failed.reason);
         })
         .add_observer(|arrived: On<Arrived>, mut status: ResMut<Status>| {
-            let remark = if arrived.goal.is_some() { "" } else { ", the nearest tile that can be reached" };
+            let remark =
+                if arrived.goal_index.is_some() { "" } else { ", the nearest tile that can be reached" };
             status.0 = format!("Arrived at {}{remark}.", arrived.cell);
         });
 }

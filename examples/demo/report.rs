@@ -33,7 +33,7 @@ fn note_route(
     // An immediate query changes nothing, so the other search can be tried on the same trip.
     let other = Planning { is_fast: !planning.is_fast, ..*planning };
     let start = pathfinder.at(path.current()).with_profile(profile);
-    if let Ok(path) = start.route_to(other.request(request.goals()[0])) {
+    if let Ok(path) = start.path_to(other.request(request.goals()[0])) {
         last.0 += &format!(", against {} by {}.", path.nodes_explored(), other.search_name());
     }
 }

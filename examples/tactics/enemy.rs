@@ -19,7 +19,7 @@ fn advance(battle: Battle, mut commands: Commands) {
     };
     let attack = PathRequest::to_any(battle.army(Side::Player).map(|(_, unit)| unit.tile)).adjacent();
     let cost_to_attack = |&step: &Step| {
-        let route = battle.pathfinder.at(step).with_profile(profile).route_to(attack.clone());
+        let route = battle.pathfinder.at(step).with_profile(profile).path_to(attack.clone());
         route.map_or(u64::MAX, |route| route.cost())
     };
     // The range includes the unit's own hex, so one that is best off there arrives at once.

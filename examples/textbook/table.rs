@@ -28,7 +28,7 @@ pub fn compare(
         ("Depth-first", Textbook { algorithm: Algorithm::DepthFirst, ..exact }),
     ];
     let solve = |search| {
-        pathfinder.at(board.start).route_to(PathRequest::to(board.goal).with_search(Search::Textbook(search)))
+        pathfinder.at(board.start).path_to(PathRequest::to(board.goal).with_search(Search::Textbook(search)))
     };
     let row =
         |name: &str, [cost, excess, nodes]: [&str; 3]| format!("{name:<16}{cost:>6}{excess:>9}{nodes:>10}\n");

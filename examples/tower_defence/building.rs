@@ -46,7 +46,7 @@ fn survey(
         // Creeps under way must not be walled in either. Each is between two tiles.
         let steps = creeps.iter().flat_map(|path| [path.current()].into_iter().chain(path.next()));
         let starts: Vec<Cell> = steps.map(|step| step.cell).chain([ENTRANCE.into()]).collect();
-        if pathfinder.at(tile).cost().is_none() || starts.contains(&tile) {
+        if pathfinder.at(tile).tile_cost().is_none() || starts.contains(&tile) {
             Some("Something is in the way.")
         } else if !starts.iter().all(|&start| pathfinder.at(start).can_reach(what_if([tile]))) {
             Some("A tower there would seal the route.")
@@ -91,7 +91,7 @@ fn sell(
 
 fn preview(site: Res<Site>, pathfinder: Pathfinder, mut gizmos: Gizmos) {
     let planned = site.tile.filter(|_| site.refusal.is_none());
-    if let Ok(route) = pathfinder.at(ENTRANCE).route_to(what_if(planned)) {
+    if let Ok(route) = pathfinder.at(ENTRANCE).path_to(what_if(planned)) {
         draw_route(&mut gizmos, &pathfinder, &route, Color::WHITE.with_alpha(0.6));
     }
     let Some(centre) = site.tile.and_then(|tile| pathfinder.world_pos(tile)) else { return };

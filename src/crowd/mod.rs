@@ -45,8 +45,8 @@ pub(crate) struct Crowd {
     ids: EntityHashMap<AgentId>,
     /// Units that have lost their `Occupant` since the last run.
     departed: Vec<Entity>,
-    /// That of the views, whose positions the agents keep.
-    epoch: u64,
+    /// That of the views, whose positions the agents keep, and the arrangement of the maps.
+    epoch: (u64, u64),
     tick: u32,
     occupancy: Occupancy,
     gatherings: homes::Gatherings,
@@ -142,8 +142,7 @@ pub(crate) fn direct_crowd(
         vacant.push(id);
     }
 
-    let is_all_stale = std::mem::replace(epoch, views.epoch) != views.epoch
-        || maps.rearranged
+    let is_all_stale = std::mem::replace(epoch, (views.epoch, maps.arrangements)) != *epoch
         || maps.list.iter().any(|map| map.status != Status::Ready);
     let mut stale: Vec<AgentId> = units
         .iter_mut()

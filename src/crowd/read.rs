@@ -85,6 +85,8 @@ impl Traffic<'_> {
             return self.withdraw(id);
         };
         (agent.view, agent.is_fixed) = (view, unit.occupant.fixed);
+        // Its mover has been taken away.
+        agent.has_mover &= agent.speed.is_none() || unit.occupant.speed.is_some();
         agent.speed = unit
             .occupant
             .speed

@@ -9,10 +9,10 @@ use super::{
     stuck::Verdict,
 };
 use crate::{
-    Arrived, OnMap, Path, PathError, Step,
+    Arrived, OnMap, PathError, Step,
     grid::Site,
     map::Maps,
-    request::{Need, Orders, Station, arrive, fail, is_standing},
+    request::{Need, Orders, Station, arrive, fail, is_standing, lose_way},
 };
 
 /// A unit that has no news is judged once in so many ticks.
@@ -84,7 +84,12 @@ impl Traffic<'_> {
         }
 
         let has_changed_map = !report.entered.is_empty()
-            && unit.map.as_ref().map_or(maps.list.len() > 1, |named| named.0 != agent.at.map.entity());
+            && unit
+                .map
+                .as_ref()
+                .map(|named| named.0)
+                .or(unit.path.as_ref().map(|path| path.first_map()))
+                .is_some_and(|map| map != agent.at.map.entity());
         let mut verdict = Verdict::Fine;
         if let Some((path, age)) = unit.path.as_mut().zip(agent.order) {
             // The last step is left out, since taking it would end the order wherever the unit is.
@@ -96,9 +101,9 @@ impl Traffic<'_> {
                 agent.is_parked()
                     && orders.get(entity).is_some_and(|order| order.need < Some(Need::GoalMoved))
             }) {
-                let goal = path.goal().filter(|_| journey.is_served_by(agent.at, agent.body));
+                let goal_index = path.goal_index().filter(|_| journey.is_served_by(agent.at, agent.body));
                 let arrived =
-                    Arrived { entity, map: agent.at.map.entity(), cell: step_at(agent.at).cell, goal };
+                    Arrived { entity, map: agent.at.map.entity(), cell: step_at(agent.at).cell, goal_index };
                 commands.queue(move |world: &mut World| arrive(world, arrived, age));
             } else {
                 verdict = self.judge(id, path.remaining_cost());
@@ -122,8 +127,10 @@ impl Traffic<'_> {
                 orders.ask_anew(entity, Need::Dearer);
             }
             Verdict::Reroute(_) => {}
-            Verdict::Lost if has_request => _ = commands.entity(entity).try_remove::<Path>(),
-            Verdict::Lost | Verdict::Stuck => commands.queue(give_up),
+            Verdict::Lost => {
+                commands.queue(move |world: &mut World| lose_way(world, entity, age, PathError::Blocked))
+            }
+            Verdict::Stuck => commands.queue(give_up),
         }
     }
 }

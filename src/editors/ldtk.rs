@@ -88,8 +88,12 @@ pub(super) fn read_levels(
             else {
                 continue;
             };
-            let unpainted = values.get(&0).copied().unwrap_or(Ground::Cost(1));
-            commands.entity(tilemap).try_insert(NavLayer::of(world).with_empty_cells(unpainted));
+            // Plain ground must not cover what another layer says of its unpainted cells.
+            let is_unsaid = rules.layers.values().all(|values| !values.contains_key(&0));
+            let unpainted = values.get(&0).copied().or(is_unsaid.then_some(Ground::Cost(1)));
+            commands
+                .entity(tilemap)
+                .try_insert(unpainted.into_iter().fold(NavLayer::of(world), NavLayer::with_empty_cells));
 
             // The file is read first, since a bundle that the game registers replaces `IntGridCell`.
             // Levels that are kept in files of their own have only that.

@@ -22,8 +22,8 @@ const MOST_TILES: u64 = 100_000;
 pub(super) struct Drawn {
     owner: Option<Entity>,
     picture: Picture,
-    /// Those of the maps and of the fields.
-    version: (u64, u64),
+    /// Those of the tiles, of the maps' arrangement and of the fields.
+    version: (u64, u64, u64),
 }
 
 pub(super) fn draw_maps(
@@ -39,9 +39,9 @@ pub(super) fn draw_maps(
     else {
         return;
     };
-    let version = (space.version(), if layers.flow { fields.version } else { 0 });
+    let version = (space.version(), maps.arrangements, if layers.flow { fields.version } else { 0 });
     let is_edited = std::mem::replace(&mut drawn.version, version) != version;
-    if !(is_edited || maps.rearranged || gallery.style.is_changed() || gallery.screen.is_changed()) {
+    if !(is_edited || gallery.style.is_changed() || gallery.screen.is_changed()) {
         return;
     }
     let drawing = paint(&maps, |canvas, map| {

@@ -41,6 +41,7 @@ impl Plugin for TilePathGizmosPlugin {
             .init_resource::<screen::Screen>()
             .register_type::<DrawSearch>()
             .add_observer(units::attach_overlay)
+            .add_observer(units::disown_log)
             .add_systems(
                 PostUpdate,
                 draw.chain().after(TilePathSystems::Arrive).after(TransformSystems::Propagate),

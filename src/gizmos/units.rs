@@ -34,7 +34,14 @@ fn is_drawn(choice: Option<&DrawSearch>, config: &GizmoConfigStore) -> bool {
 
 fn attach(mut unit: EntityWorldMut) {
     let owns_log = !unit.contains::<SearchLog>();
-    unit.insert_if_new((Overlay { owns_log, ..default() }, SearchLog::default()));
+    unit.insert_if_new(SearchLog::default()).insert_if_new(Overlay { owns_log, ..default() });
+}
+
+/// A log that the game inserts over the overlay's is the game's.
+pub(super) fn disown_log(inserted: On<Insert, SearchLog>, mut overlays: Query<&mut Overlay>) {
+    if let Ok(mut overlay) = overlays.get_mut(inserted.entity) {
+        overlay.owns_log = false;
+    }
 }
 
 /// An observer, so that the log is there before the first search, in whichever schedule that runs.

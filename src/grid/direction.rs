@@ -27,8 +27,12 @@ impl Dir {
         Self(index & 7)
     }
 
+    #[inline]
     pub fn from_offset(offset: IVec2) -> Option<Self> {
-        DirSet::ALL.into_iter().find(|dir| dir.offset() == offset)
+        const BY_OFFSET: [[u8; 3]; 3] = [[6, 3, 7], [2, 8, 0], [5, 1, 4]];
+        let position = offset.wrapping_add(IVec2::ONE).as_uvec2();
+        let index = *BY_OFFSET.get(position.y as usize)?.get(position.x as usize)?;
+        (index < 8).then_some(Self(index))
     }
 
     #[inline]

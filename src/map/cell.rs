@@ -47,6 +47,12 @@ impl PartialEq<TilePos> for Cell {
     }
 }
 
+impl PartialEq<Cell> for TilePos {
+    fn eq(&self, cell: &Cell) -> bool {
+        cell == self
+    }
+}
+
 impl fmt::Display for Cell {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "({}, {})", self.x, self.y)
@@ -56,9 +62,11 @@ impl fmt::Display for Cell {
 /// A tile that a game names: a [`TilePos`] or a [`Cell`], or `(map, tile)` to say on which map.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect, MapEntities)]
 pub struct Place {
+    /// `None` stands for the map that goes without saying.
     #[entities]
-    pub(crate) map: Option<Entity>,
-    pub(crate) cell: Cell,
+    pub map: Option<Entity>,
+    /// The tile.
+    pub cell: Cell,
 }
 
 impl From<Cell> for Place {

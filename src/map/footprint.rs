@@ -1,6 +1,7 @@
 //! Things that stand on the map and are not tiles.
 
 use bevy::{ecs::query::QueryData, prelude::*};
+use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{
     Blocked, Cell, Maps, OnMap, Placements, Terrain, TileCost, ground::Surface, lattice, touched::Touched,
@@ -23,8 +24,10 @@ use crate::grid::{Area, Body, Site, Topology};
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
 #[reflect(Component, Debug, Default, PartialEq)]
 pub struct Footprint {
-    width: u8,
-    height: u8,
+    /// In tiles, along the map's x.
+    pub width: u8,
+    /// In tiles, along the map's y.
+    pub height: u8,
     cell: Option<Cell>,
 }
 
@@ -92,8 +95,12 @@ pub(super) fn read_footprints(
     touched: Res<Touched>,
     things: Query<ThingData>,
     moved: Query<Entity, (With<Footprint>, Moved)>,
+    strays: Query<Entity, (With<Blocked>, Without<TilePos>, Without<Footprint>)>,
     placements: Placements,
 ) {
+    if let Some(stray) = strays.iter().next() {
+        warn_once!("{stray} is Blocked, but blocks nothing: it is no tile, and has no Footprint.");
+    }
     if things.is_empty() && maps.things.is_empty() {
         return;
     }

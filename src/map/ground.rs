@@ -34,6 +34,7 @@ pub struct Terrain(pub u8);
 
 /// What a table says about tiles, in place of a component on each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[non_exhaustive]
 pub enum Ground {
     /// As [`Blocked`].
     Blocked,

@@ -22,11 +22,14 @@ use crate::grid::Site;
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[reflect(Component, Debug, PartialEq)]
 pub struct Link {
+    /// Where it begins.
     #[entities]
-    from: Place,
+    pub from: Place,
+    /// Where it leads.
     #[entities]
-    to: Place,
-    two_way: bool,
+    pub to: Place,
+    /// Whether it leads back too.
+    pub two_way: bool,
     /// The whole cost of taking it. For comparison, a straight step costs 10 by default.
     pub cost: u32,
     /// Switch this off to close the link. Units that were heading for it are planned again.

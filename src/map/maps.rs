@@ -15,7 +15,9 @@ pub(crate) struct Maps {
     pub passages: Vec<Passage>,
     /// Maps and layers were looked at anew in this run, and may differ.
     pub rearranged: bool,
-    /// The same for links. Whoever acts on it clears it.
+    /// How often that has happened.
+    pub arrangements: u64,
+    /// As `rearranged`, for links. Whoever acts on it clears it.
     pub relinked: bool,
     pub(super) things: EntityHashMap<Thing>,
     pub(super) tiles: TileIndex,

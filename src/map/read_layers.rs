@@ -98,6 +98,7 @@ pub(super) fn read_layers(
     if !maps.rearranged {
         return;
     }
+    maps.arrangements += 1;
     touched.ages.retain(|&entity, _| living.contains(entity));
     let age = |entity: Entity| touched.ages.get(&entity).copied();
 

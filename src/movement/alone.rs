@@ -26,7 +26,6 @@ pub(crate) fn follow_paths(
     >,
     mut placing: Placing,
     mut reporter: Reports,
-    mut commands: Commands,
 ) {
     let mut reports = Vec::new();
     for (unit, follow, stride, path, profile, parent, has_request) in &mut units {
@@ -43,7 +42,7 @@ pub(crate) fn follow_paths(
                     pathfinder: &pathfinder,
                     reports: &mut reports,
                 };
-                walker.walk(time.delta_secs(), &mut commands);
+                walker.walk(time.delta_secs());
                 walker.position
             });
         }
@@ -69,7 +68,7 @@ impl Walker<'_> {
     /// A unit this near to a step, in tiles, is on it. A parent's transform blurs positions so much.
     const ON_THE_SPOT: f32 = 1e-3;
 
-    fn walk(&mut self, seconds: f32, commands: &mut Commands) {
+    fn walk(&mut self, seconds: f32) {
         if seconds == 0.0 || self.follow.speed_towards(None, None, self.pathfinder) == 0.0 {
             return;
         }
@@ -77,7 +76,7 @@ impl Walker<'_> {
             self.stride.end();
         }
         let (mut seconds_left, mut reached) = (seconds, None);
-        while let Some(target) = self.stride.target().or_else(|| self.set_off(reached, commands)) {
+        while let Some(target) = self.stride.target().or_else(|| self.set_off(reached)) {
             let Some((there, distance)) = self.way_to(&target) else { return self.stride.end() };
             let speed = self.follow.speed_towards(Some(target), self.profile, self.pathfinder).min(f32::MAX);
             face(&mut self.follow, there - self.position);
@@ -101,7 +100,7 @@ impl Walker<'_> {
     }
 
     /// Begins the next stride, if there is one to begin in this frame, and returns its target.
-    fn set_off(&mut self, reached: Option<Step>, commands: &mut Commands) -> Option<Step> {
+    fn set_off(&mut self, reached: Option<Step>) -> Option<Step> {
         let path = self.path.as_ref()?;
         let (current, next, is_new) = (path.current(), path.next(), path.steps_taken() == 0);
         if let Some((link, to)) = next.and_then(|next| Some((next.link?, next)))
@@ -119,9 +118,9 @@ impl Walker<'_> {
                 self.stride.begin(last, current);
                 return Some(current);
             }
-            // An older answer is from before the game moved the unit. Removing it has it planned again.
+            // An older answer is from before the game moved the unit.
             if !is_new || self.has_request && !path.is_changed() {
-                commands.entity(self.unit).try_remove::<Path>();
+                self.path.as_mut()?.abandon();
                 return None;
             }
             self.position = here;

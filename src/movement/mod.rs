@@ -5,17 +5,17 @@ mod among_others;
 mod placing;
 mod reports;
 
-use bevy::prelude::*;
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 pub(crate) use alone::follow_paths;
 pub(crate) use among_others::follow_crowd;
 
-use crate::{Cell, Pathfinder, Profile, Step, Stride};
+use crate::{Cell, Occupant, Pathfinder, Profile, Step, Stride};
 
 /// Moves the unit's `Transform` along its [`Path`](crate::Path), at an even speed, and stops exactly at the end.
 ///
-/// It leaves z and rotation alone. If the game puts the unit elsewhere on the way, it is planned again
-/// from there. If a new path starts far from the unit, the unit is put on its start.
+/// It leaves z and rotation alone. If the game puts the unit elsewhere on the way, its path is
+/// [abandoned](crate::Path::abandon). If a new path starts far from the unit, the unit is put on its start.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[require(Transform, Stride, reports::Seniority)]
 #[reflect(Component, Debug, PartialEq)]
@@ -69,7 +69,7 @@ impl FollowPath {
         }
         let cost = target
             .filter(|_| self.slowed_by_cost)
-            .and_then(|target| pathfinder.at(target).with_profile(profile).cost());
+            .and_then(|target| pathfinder.at(target).with_profile(profile).tile_cost());
         if self.paused { 0.0 } else { self.speed.max(0.0) / cost.map_or(1.0, f32::from) }
     }
 }
@@ -112,10 +112,12 @@ pub struct LinkEntered {
 
 pub(crate) fn plugin(app: &mut App) {
     app.register_type::<FollowPath>().add_observer(reports::number_unit).add_observer(
-        |removed: On<Remove, FollowPath>, mut strides: Query<&mut Stride>| {
-            // Nobody would finish it.
-            if let Ok(mut stride) = strides.get_mut(removed.entity) {
+        |removed: On<Remove, FollowPath>,
+         mut units: Query<(&mut Stride, Option<&mut Occupant>), Allow<Disabled>>| {
+            // Nobody would finish the stride, or move the unit to where the crowd has walked it.
+            if let Ok((mut stride, occupant)) = units.get_mut(removed.entity) {
                 stride.end();
+                occupant.into_iter().for_each(|mut occupant| occupant.speed = None);
             }
         },
     );

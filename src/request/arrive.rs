@@ -5,32 +5,51 @@ use bevy::prelude::*;
 use super::{Arrived, Orders, Path, PathError, PathFailed, PathRequest, PathStatus, Stride, orders::Need};
 use crate::map::{Maps, OnMap};
 
-/// Keeps each unit's [`OnMap`] true to its path, and ends the orders of those that have arrived.
+/// Keeps each unit's [`OnMap`] true to its path, and ends the paths that are finished or abandoned.
 pub(crate) fn finish_orders(
-    units: Query<(Entity, &Path, Option<&Stride>, Option<&OnMap>)>,
+    units: Query<(Entity, Ref<Path>, Option<&Stride>, Option<&OnMap>)>,
     orders: Res<Orders>,
     maps: Res<Maps>,
     mut commands: Commands,
 ) {
-    let mut arrivals = Vec::new();
+    let mut endings = Vec::new();
     for (unit, path, stride, named_map) in &units {
         let map = path.station().map;
-        if named_map.map_or(maps.list.len() > 1, |named| named.0 != map) {
+        // A second map that merely appears, as the next level does, must not tie the unit to the first.
+        let has_chosen = || maps.list.len() > 1 && (path.is_added() || path.first_map() != map);
+        if named_map.map_or_else(has_chosen, |named| named.0 != map) {
             commands.entity(unit).try_insert(OnMap(map));
         }
-        if path.is_finished()
+        if path.is_abandoned {
+            endings.extend(orders.get(unit).map(|order| (order.age, unit, None)));
+        } else if path.is_finished()
             && stride.is_none_or(|stride| stride.target().is_none())
             && let Some(order) = orders.get(unit).filter(|order| order.need < Some(Need::GoalMoved))
         {
-            arrivals.push((
-                order.age,
-                Arrived { entity: unit, map, cell: path.current().cell, goal: path.goal() },
-            ));
+            let arrived =
+                Arrived { entity: unit, map, cell: path.current().cell, goal_index: path.goal_index() };
+            endings.push((order.age, unit, Some(arrived)));
         }
     }
-    arrivals.sort_by_key(|&(age, _)| age);
-    for (age, arrived) in arrivals {
-        commands.queue(move |world: &mut World| arrive(world, arrived, age));
+    endings.sort_by_key(|&(age, ..)| age);
+    for (age, unit, arrived) in endings {
+        commands.queue(move |world: &mut World| match arrived {
+            Some(arrived) => arrive(world, arrived, age),
+            None => lose_way(world, unit, age, PathError::PathCut),
+        });
+    }
+}
+
+/// Has the order of this age planned again from where its unit is. A lone path fails for `reason`.
+pub(crate) fn lose_way(world: &mut World, unit: Entity, age: u64, reason: PathError) {
+    let mut orders = world.resource_mut::<Orders>();
+    let Some(order) = orders.get_mut(unit).filter(|order| order.age == age) else { return };
+    if order.request.is_none() {
+        return fail(world, unit, reason);
+    }
+    order.has_strayed = true;
+    if let Ok(mut unit) = world.get_entity_mut(unit) {
+        unit.remove::<Path>();
     }
 }
 

@@ -23,14 +23,15 @@ pub enum PathError {
     /// No route is within the request's `max_cost`, or within 4,294,967,294.
     #[error("no route is within the request's max_cost, or the limit of 4,294,967,294")]
     TooCostly,
-    /// The map changed under a [`Path`](crate::Path) that has no request to be planned again from.
+    /// A [`Path`](crate::Path) that has no request to be planned again from was cut by an edit, or
+    /// [abandoned](crate::Path::abandon).
     #[error("the path was cut, and has no request to be planned again from")]
     PathCut,
     /// Other [`Occupant`](crate::Occupant)s stand in the way, and there is no way round them.
     #[error("other units block the way")]
     Blocked,
-    /// The request names no start, and the unit has no `Transform`.
-    #[error("the request names no start, and the unit has no Transform")]
+    /// No start is named, and the unit has no `Transform`.
+    #[error("no start is named, and the unit has no Transform")]
     NoStart,
     /// The list of goals is empty.
     #[error("the list of goals is empty")]

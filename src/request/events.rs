@@ -36,8 +36,8 @@ pub struct Arrived {
     pub map: Entity,
     /// The tile that it is on.
     pub cell: Cell,
-    /// As [`Path::goal`](crate::Path::goal): which goal it reached, or `None` if it stopped short.
-    pub goal: Option<usize>,
+    /// As [`Path::goal_index`](crate::Path::goal_index): which goal it reached, or `None` if it stopped short.
+    pub goal_index: Option<usize>,
 }
 
 /// The state of a unit's latest order, for games that would rather query than observe.

@@ -4,7 +4,6 @@ mod arrive;
 mod error;
 mod events;
 mod flow;
-mod lanes;
 mod log;
 mod orders;
 mod path;
@@ -14,7 +13,6 @@ mod plan;
 mod range;
 mod resolve;
 mod review;
-mod snapshots;
 mod station;
 mod step;
 mod units;
@@ -22,7 +20,7 @@ mod views;
 
 use bevy::prelude::*;
 
-pub(crate) use arrive::{arrive, fail, finish_orders, is_standing};
+pub(crate) use arrive::{arrive, fail, finish_orders, is_standing, lose_way};
 pub use error::PathError;
 pub use events::{Arrived, PathFailed, PathFound, PathStatus};
 pub(crate) use flow::{Fields, keep_fields};

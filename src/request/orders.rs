@@ -49,6 +49,8 @@ pub(crate) struct Order {
     pub home: Option<Entity>,
     /// Where the unit was on its last path.
     pub last_site: Option<Site>,
+    /// The unit has been put elsewhere, so a start that the request names no longer counts.
+    pub has_strayed: bool,
     /// The goals that it was last planned for.
     pub targets: Targets,
     /// Other units that its next route is to avoid.
@@ -119,6 +121,7 @@ impl Orders {
             need: None,
             home: None,
             last_site: None,
+            has_strayed: false,
             targets: default(),
             obstacles: Vec::new(),
             restarts: 0,
@@ -204,6 +207,13 @@ fn request_inserted(
     let unit = inserted.entity;
     let Ok(request) = requests.get(unit) else { return };
     let has_path = paths.contains(unit);
+    let was_ordered = orders.get(unit).is_some_and(|order| order.request.is_some());
+    // Only a scene gives a unit the answer before the request.
+    let saved_site = paths
+        .get(unit)
+        .ok()
+        .filter(|path| path.answers_order && !was_ordered)
+        .map(|path| path.station().site());
     let preview = paths
         .get_mut(unit)
         .ok()
@@ -219,6 +229,7 @@ fn request_inserted(
         orders.unchecked.push(unit);
         return set_status(&mut statuses, unit, PathStatus::Walking);
     }
+    orders.get_mut(unit).into_iter().for_each(|order| order.last_site = saved_site);
     orders.ask(unit, Need::Route);
     set_status(&mut statuses, unit, PathStatus::Searching);
     if has_path {
@@ -255,8 +266,11 @@ fn path_inserted(
         return;
     }
     let has_request = orders.get(unit).is_some_and(|order| order.request.is_some());
-    if has_request && paths.get(unit).is_ok_and(|path| path.answers_order) {
+    if let Some((path, order)) =
+        paths.get(unit).ok().filter(|path| has_request && path.answers_order).zip(orders.get_mut(unit))
+    {
         // Both come from a saved scene. The request is what counts, and the map may differ now.
+        order.last_site = Some(path.station().site());
         commands.entity(unit).try_remove::<Path>();
         return;
     }

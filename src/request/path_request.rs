@@ -52,7 +52,7 @@ impl PathRequest {
         Self::to_any([goal])
     }
 
-    /// Go to whichever goal is cheapest to reach. [`Path::goal`](crate::Path::goal) tells which.
+    /// Go to whichever goal is cheapest to reach. [`Path::goal_index`](crate::Path::goal_index) tells which.
     pub fn to_any(goals: impl IntoIterator<Item = impl Into<Goal>>) -> Self {
         Self {
             goals: goals
@@ -147,8 +147,8 @@ pub enum Goal {
     Tile(#[entities] Place),
     /// The tile at a world position, on the unit's map.
     Position(Vec2),
-    /// A tile entity, any tile under a [`Footprint`](crate::Footprint), or the tile under a
-    /// `Transform`. An order follows the entity as it moves, until it has caught up.
+    /// A tile entity, any tile under a [`Footprint`](crate::Footprint), or under a `Transform`
+    /// and the body of its [`Profile`](crate::Profile). An order follows the entity as it moves, until it has caught up.
     Entity(#[entities] Entity),
 }
 

@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use bevy::{
     ecs::{entity_disabling::Disabled, system::SystemParam},
     prelude::*,
+    transform::systems::StaticTransformOptimizations,
 };
 
 use super::{
@@ -49,8 +50,8 @@ pub(crate) fn trim_searcher_pool(pool: Res<SearcherPool>, views: Res<Views>) {
 
 /// Answers questions about the maps at once, in any system, and changes nothing.
 ///
-/// It sees the maps as [`TilePathSystems::ReadMaps`](crate::TilePathSystems::ReadMaps) last read
-/// them, and entities where their `GlobalTransform` puts them. Its searches are outside the
+/// It sees the maps as [`TilePathSystems::ReadMaps`](crate::TilePathSystems::ReadMaps) or
+/// [`ReadMapsNow`](crate::ReadMapsNow) last read them, and entities where their `GlobalTransform` puts them. Its searches are outside the
 /// [`PathBudget`](crate::PathBudget).
 ///
 /// ```
@@ -58,7 +59,7 @@ pub(crate) fn trim_searcher_pool(pool: Res<SearcherPool>, views: Res<Views>) {
 /// # use bevy_ecs_tilemap::prelude::*;
 /// # use bevy_tilepath::prelude::*;
 /// fn price_the_trip(pathfinder: Pathfinder) {
-///     match pathfinder.at(TilePos::new(0, 0)).route_to(TilePos::new(12, 7)) {
+///     match pathfinder.at(TilePos::new(0, 0)).path_to(TilePos::new(12, 7)) {
 ///         Ok(path) => info!("It costs {}.", path.cost()),
 ///         Err(reason) => info!("No way: {reason}."),
 ///     }
@@ -71,13 +72,29 @@ pub struct Pathfinder<'w, 's> {
     fields: Res<'w, Fields>,
     pool: Res<'w, SearcherPool>,
     /// Not `Transform`, which the system that asks is likely to be writing.
-    entities: Query<'w, 's, (Option<&'static GlobalTransform>, Option<&'static OnMap>), Allow<Disabled>>,
+    entities: Query<
+        'w,
+        's,
+        (Option<&'static GlobalTransform>, Option<&'static OnMap>, Option<&'static Profile>),
+        Allow<Disabled>,
+    >,
+    /// Only `TransformPlugin` adds this.
+    propagation: Option<Res<'w, StaticTransformOptimizations>>,
 }
 
 impl Pathfinder<'_, '_> {
     /// Asks about a tile, and about the ways from it.
     pub fn at(&self, tile: impl Into<Place>) -> Standpoint<'_> {
         Standpoint { pathfinder: self, place: tile.into(), profile: None }
+    }
+
+    /// Asks from the tile that a unit is on, with its map and its [`Profile`].
+    pub fn at_unit(&self, unit: Entity) -> Result<Standpoint<'_>, PathError> {
+        let resolver = self.resolver();
+        let site = resolver.site_of(unit)?;
+        let map = resolver.map(Some(site.map.entity()))?;
+        let profile = self.entities.get(unit).ok().and_then(|(.., profile)| profile);
+        Ok(self.at((map.entity, map.cell(site.point))).with_profile(profile))
     }
 
     /// Reads the [`FlowField`](crate::FlowField) on an entity, or tells why it has none to read.
@@ -135,11 +152,12 @@ impl Pathfinder<'_, '_> {
 
     fn resolver(&self) -> Resolver<'_, impl Fn(Entity) -> Option<Sighting>> {
         let sight = |entity| {
-            let (transform, map) = self.entities.get(entity).ok()?;
-            Some(Sighting {
-                position: transform.map(|transform| transform.translation().truncate()),
-                map: map.map(|map| map.0),
-            })
+            let (transform, map, profile) = self.entities.get(entity).ok()?;
+            if self.propagation.is_none() && transform.is_some() {
+                warn_once!("Without TransformPlugin, a Pathfinder does not know where an entity is.");
+            }
+            let transform = transform.filter(|_| self.propagation.is_some());
+            Some(Sighting::new(transform.map(|transform| transform.translation().truncate()), map, profile))
         };
         Resolver { maps: &self.maps, sight }
     }
@@ -160,8 +178,14 @@ impl<'a> Standpoint<'a> {
         Self { profile: profile.into(), ..self }
     }
 
-    /// The route to a goal, or the one that a whole [`PathRequest`] would be given from here.
-    pub fn route_to(self, request: impl Into<PathRequest>) -> Result<Path, PathError> {
+    /// The tile itself.
+    pub fn cell(self) -> Cell {
+        self.place.cell
+    }
+
+    /// The route to a goal, or the one that a whole [`PathRequest`] would be given from here, whatever
+    /// start it names.
+    pub fn path_to(self, request: impl Into<PathRequest>) -> Result<Path, PathError> {
         let (view, question) = self.question(&request.into())?;
         self.pathfinder.pool.lend(|searcher| {
             let route = searcher.answer_at_once(&view.space, &question);
@@ -173,7 +197,13 @@ impl<'a> Standpoint<'a> {
     /// [rules](PathRequest::with_rules) or a [limit](PathRequest::with_max_cost). With rules it is a
     /// what-if: would there still be a way if these tiles were blocked?
     pub fn can_reach(self, request: impl Into<PathRequest>) -> bool {
-        self.question(&request.into()).is_ok_and(|(view, question)| {
+        let question = self.question(&request.into());
+        if let Err(reason @ (PathError::UnknownProfile | PathError::AmbiguousMap | PathError::InvalidSize)) =
+            question
+        {
+            error_once!("`can_reach` says no, since {reason}.");
+        }
+        question.is_ok_and(|(view, question)| {
             let question = Question { or_nearest: false, smoothing: None, search: default(), ..question };
             self.pathfinder.pool.lend(|searcher| searcher.has_answer(&view.space, &question))
         })
@@ -222,7 +252,7 @@ impl<'a> Standpoint<'a> {
     }
 
     /// What entering this tile costs, from 1 to 255, or `None` if it is blocked or off the map.
-    pub fn cost(self) -> Option<u8> {
+    pub fn tile_cost(self) -> Option<u8> {
         self.locate().ok().map(|(view, site)| view.space.cost_at(site)).filter(|&cost| cost != 0)
     }
 

@@ -4,8 +4,8 @@ use bevy::prelude::*;
 
 use super::{Goal, PathError, PathRequest, QueryRules, views::View};
 use crate::{
-    grid::Site,
-    map::{MapState, Maps, Place, Status},
+    grid::{Body, Site},
+    map::{MapState, Maps, OnMap, Place, Profile, Status},
     search::{Margin, Question, Target, Targets},
 };
 
@@ -13,10 +13,18 @@ use crate::{
 pub(super) const MOST_GOAL_TILES: u64 = 1 << 22;
 
 /// What is known of a living entity that a request refers to.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Sighting {
-    pub position: Option<Vec2>,
-    pub map: Option<Entity>,
+    position: Option<Vec2>,
+    map: Option<Entity>,
+    size: u8,
+}
+
+impl Sighting {
+    pub fn new(position: Option<Vec2>, map: Option<&OnMap>, profile: Option<&Profile>) -> Self {
+        let size = profile.filter(|profile| profile.is_valid()).map_or(1, Profile::size);
+        Self { position, map: map.map(|map| map.0), size }
+    }
 }
 
 pub(super) struct Resolver<'a, F> {
@@ -116,14 +124,18 @@ impl<'a, F: Fn(Entity) -> Option<Sighting>> Resolver<'a, F> {
             let mut add = |site| targets.push(Target { site, goal: number });
             let added = match *goal {
                 Goal::Tile(place) => self.site(place, Some(home)).map(add),
-                Goal::Position(position) => self.site_under(position, home).map(add),
+                Goal::Position(position) => {
+                    self.site_under(position, Some(home), 1).map(|(site, _)| add(site))
+                }
                 Goal::Entity(entity) => match ((self.sight)(entity), self.maps.sites_of(entity)) {
                     (Some(_), Some(sites)) => {
                         sites.into_iter().for_each(&mut add);
                         Ok(())
                     }
-                    (Some(Sighting { position: Some(position), map }), _) => {
-                        self.site_under(position, map.unwrap_or(home)).map(add)
+                    (Some(Sighting { position: Some(position), map, size }), _) => {
+                        self.site_under(position, map.or(Some(home)), size).map(|(site, body)| {
+                            body.offsets().for_each(|offset| add(site.at(site.point + offset)))
+                        })
                     }
                     _ => Err(PathError::TargetGone),
                 },
@@ -135,8 +147,16 @@ impl<'a, F: Fn(Entity) -> Option<Sighting>> Resolver<'a, F> {
         if targets.is_empty() { Err(error.unwrap_or(PathError::NoGoals)) } else { Ok(targets) }
     }
 
-    fn site_under(&self, position: Vec2, map: Entity) -> Result<Site, PathError> {
-        let map = self.map(Some(map))?;
-        map.frame.tile_under(position, Vec2::ZERO).map(|point| map.site_at(point)).ok_or(PathError::NotFinite)
+    /// The tile that a unit is addressed by.
+    pub fn site_of(&self, unit: Entity) -> Result<Site, PathError> {
+        let Sighting { position, map, size } = (self.sight)(unit).ok_or(PathError::NoStart)?;
+        Ok(self.site_under(position.ok_or(PathError::NoStart)?, map, size)?.0)
+    }
+
+    /// The place of a body whose middle is at `position`.
+    fn site_under(&self, position: Vec2, map: Option<Entity>, size: u8) -> Result<(Site, Body), PathError> {
+        let map = self.map(map)?;
+        let body = map.body(size);
+        Ok((map.site_at(map.frame.tile_under(position, body.centre()).ok_or(PathError::NotFinite)?), body))
     }
 }

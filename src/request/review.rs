@@ -149,7 +149,7 @@ fn harm_to_stretch(
     if let Some(link) = to.link {
         let link = space
             .links_from(spot.id)
-            .find(|other| other.id == link.to_bits() && other.to.point == to.point)?;
+            .find(|other| other.id == link.to_bits() && Some(other.to) == space.spot(to.site()))?;
         return Some(dearer_if(link.cost > step_cost));
     }
     let dir = Dir::from_offset((to.point - from.point).signum());
@@ -197,7 +197,7 @@ fn may_have_shortcut(path: &Path, order: &Order, view: &View) -> bool {
                 + view.space.least_cost(eased, (target.site.map, Area::point(target.site.point).grown(reach)))
                 < path.remaining_cost()
         };
-        path.goal().is_none() || there < path.remaining_cost() && order.targets.iter().any(beats_path)
+        path.goal_index().is_none() || there < path.remaining_cost() && order.targets.iter().any(beats_path)
     })
 }
 

@@ -1,7 +1,6 @@
 //! One step of a path, and the step that a unit is in the middle of.
 
 use bevy::{ecs::entity::MapEntities, prelude::*};
-use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::Pathfinder;
 use crate::map::{Cell, Place};
@@ -25,12 +24,6 @@ pub struct Step {
 }
 
 impl Step {
-    /// Its tile, on a map that is one tilemap.
-    #[inline]
-    pub fn tile_pos(&self) -> TilePos {
-        self.cell.into()
-    }
-
     /// Whether both are the same point of the same tile, by whatever route.
     pub fn is_at(&self, other: &Self) -> bool {
         (self.map, self.cell, self.offset) == (other.map, other.cell, other.offset)

@@ -30,15 +30,15 @@ pub(crate) struct Units<'w, 's> {
     pub(super) maps: Res<'w, Maps>,
     /// Disabled units are left out, so their orders wait.
     pub(super) data: Query<'w, 's, UnitData>,
-    named_maps: Query<'w, 's, Option<&'static OnMap>, Allow<Disabled>>,
+    others: Query<'w, 's, (Option<&'static OnMap>, Option<&'static Profile>), Allow<Disabled>>,
     placements: Placements<'w, 's>,
 }
 
 impl Units<'_, '_> {
     pub(super) fn resolver(&self) -> Resolver<'_, impl Fn(Entity) -> Option<Sighting>> {
         let sight = |entity| {
-            let map = self.named_maps.get(entity).ok()?.map(|map| map.0);
-            Some(Sighting { position: self.placements.position(entity), map })
+            let (map, profile) = self.others.get(entity).ok()?;
+            Some(Sighting::new(self.placements.position(entity), map, profile))
         };
         Resolver { maps: &self.maps, sight }
     }
@@ -72,7 +72,8 @@ impl Units<'_, '_> {
         if order.home.is_some_and(|home| self.maps.get(home).is_none()) && needs_home() {
             return Err(PathError::MapGone);
         }
-        let named_start = order.request.as_ref().and_then(|request| request.start);
+        let named_start =
+            order.request.as_ref().and_then(|request| request.start).filter(|_| !order.has_strayed);
         if let Some(start) = named_start.filter(|_| last_site.is_none()) {
             return Ok((resolver.site(start, named_map)?, Vec2::ZERO));
         }

@@ -22,7 +22,7 @@ pub(crate) struct View {
 pub(crate) struct Views {
     /// The first is that of units without a profile.
     pub list: Vec<View>,
-    /// Changes whenever a view comes or goes, and so whenever positions in the list may have.
+    /// Changes whenever a view goes, and so whenever positions in the list may have.
     pub epoch: u64,
     /// Each profile that units carry, and how many do.
     carried: Vec<(Profile, usize)>,

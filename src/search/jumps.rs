@@ -13,7 +13,7 @@ use super::{
     Work,
     evenness::EvennessMap,
     nodes::Arrival,
-    outlook::{Ahead, Course, LONGEST_LEAD, Outlook},
+    outlook::{Ahead, Course, Outlook},
     pruning::Pruning,
     work,
 };
@@ -90,10 +90,10 @@ impl Jumps {
         let (course, mut ahead) = (Course::new(self.pruning, dir), Ahead::WALL);
         loop {
             *work -= work::SCAN;
-            (index, ahead) = (grid.neighbour(index, dir), ahead.lengthened_up_to(LONGEST_LEAD));
+            (index, ahead) = (grid.neighbour(index, dir), ahead.lengthened_lead());
             if course.ends_lead(self.outlooks[index as usize])
                 || self.evenness.is_uneven(index)
-                || ahead.steps() == LONGEST_LEAD
+                || ahead.lands()
             {
                 return Ahead::landing(ahead.steps());
             } else if self.ahead(index, dir) == Ahead::WALL {
@@ -228,5 +228,42 @@ impl Jumps {
 
     pub fn bytes(&self) -> usize {
         size_of_val(&*self.outlooks) + self.evenness.bytes() + size_of_val(&*self.outdated)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::grid::{Corners, Rules, Tile};
+
+    #[test]
+    fn edited_jumps_are_those_of_a_new_grid_both_before_and_after_their_repair() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let area = Area::spanning(IVec2::ZERO, IVec2::new(150, 70));
+        let ground = |cost: u8, area: Area| vec![Tile { cost, ..Tile::default() }; area.count() as usize];
+        for topology in [Topology::Four, Topology::Eight, Topology::Hex] {
+            let mut grid =
+                Grid::new(area, Rules { topology, corners: Corners::Forbid, straight: 10, diagonal: 14 });
+            let anew = |grid: &Grid| {
+                let mut jumps = Jumps::new(grid).unwrap();
+                jumps.update(grid, area, &[]);
+                jumps
+            };
+            grid.write(area, &ground(1, area));
+            let mut jumps = anew(&grid);
+            for _ in 0..30 {
+                let corner = IVec2::new(random.i32(0..=150), random.i32(0..=70));
+                let edit = grid.around(Area::point(corner), random.i32(0..4));
+                grid.write(edit, &ground([0, 0, 1, 3][random.usize(..4)], edit));
+                jumps.update(&grid, edit, &[]);
+                jumps.repair(&grid, &mut [0, 500, work::UNLIMITED][random.usize(..3)].clone());
+                let fresh = anew(&grid);
+                for index in grid.rows(area).flatten() {
+                    let dirs = grid.moves(index);
+                    let [old, new] = [&jumps, &fresh].map(|jumps| jumps.outlook(&grid, index, dirs, &mut 0));
+                    assert!(old == new, "{topology:?} at {}", grid.point(index));
+                }
+            }
+        }
     }
 }

@@ -10,7 +10,7 @@ use crate::grid::{Dir, DirSet};
 /// The most steps that an [`Ahead`] counts.
 pub(super) const LONGEST_JUMP: u8 = 127;
 /// The longest leading jump. It bounds the area that an edit can outdate.
-pub(super) const LONGEST_LEAD: u8 = 63;
+const LONGEST_LEAD: u8 = 63;
 
 /// What lies in one direction: twice the steps that can be taken, plus 1 if the jump *lands* on a
 /// tile that is worth expanding, and does not just run into a wall. The steps saturate.
@@ -41,15 +41,15 @@ impl Ahead {
         Self(self.0 + 2 * u8::from(self.steps() < LONGEST_JUMP))
     }
 
-    /// The same, but it lands after `steps` at the latest.
+    /// The same for a leading jump, which lands after [`LONGEST_LEAD`] steps at the latest.
     #[inline]
-    pub fn lengthened_up_to(self, steps: u8) -> Self {
-        Self((self.0 + 2).min(Self::landing(steps).0))
+    pub fn lengthened_lead(self) -> Self {
+        if self.steps() + 1 >= LONGEST_LEAD { Self::landing(LONGEST_LEAD) } else { Self(self.0 + 2) }
     }
 }
 
 /// An [`Ahead`] for each direction.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Outlook(u64);
 
 impl Outlook {
@@ -120,7 +120,7 @@ impl Course {
     #[inline(always)]
     pub fn measure(self, [moves, next_moves]: [DirSet; 2], next: Outlook, is_uneven: bool) -> Ahead {
         let (lands, farther) = if self.leads {
-            (self.ends_lead(next), next.ahead(self.dir).lengthened_up_to(LONGEST_LEAD))
+            (self.ends_lead(next), next.ahead(self.dir).lengthened_lead())
         } else {
             (!(next_moves & self.across).without(moves).is_empty(), next.ahead(self.dir).lengthened())
         };

@@ -17,9 +17,8 @@ fn each_bad_start_and_goal_has_its_own_reason() {
             assert_eq!(game.cost(off, at(0, 0)), Err(PathError::StartOffMap));
             assert_eq!(game.cost(at(0, 0), off), Err(PathError::GoalOffMap));
             assert!(game.cost(at(0, 0), PathRequest::to(off).or_nearest()).is_ok());
-            assert!(game.ask(
-                |pathfinder| !pathfinder.at(at(0, 0)).can_see(off) && pathfinder.at(off).cost().is_none()
-            ));
+            assert!(game.ask(|pathfinder| !pathfinder.at(at(0, 0)).can_see(off)
+                && pathfinder.at(off).tile_cost().is_none()));
         }
         assert_eq!(game.cost(at(0, 0), at(u32::MAX, 7)), Err(PathError::GoalOffMap));
         assert_eq!(game.cost(at(0, 0), at(2, 1)), Err(PathError::GoalBlocked));
@@ -59,7 +58,7 @@ fn each_bad_request_has_its_own_reason() {
     }
     let unknown = Profile::confined();
     assert_eq!(
-        game.ask(|pathfinder| pathfinder.at(start).with_profile(&unknown).route_to(to_end())),
+        game.ask(|pathfinder| pathfinder.at(start).with_profile(&unknown).path_to(to_end())),
         Err(PathError::UnknownProfile)
     );
     let gone = game.spawn(Transform::default());
@@ -119,10 +118,7 @@ fn an_order_whose_map_never_comes_says_so_once() {
     let logs = game.logs(|game| game.run(1000));
     assert!(matches!(&logs[..], [line] if line.contains("still waiting")), "{logs:?}");
     assert_eq!(game.heard(unit), []);
-    assert_eq!(
-        game.ask(|pathfinder| pathfinder.at(at(0, 0)).route_to(at(1, 0))),
-        Err(PathError::MapNotReady)
-    );
+    assert_eq!(game.ask(|pathfinder| pathfinder.at(at(0, 0)).path_to(at(1, 0))), Err(PathError::MapNotReady));
 }
 
 #[test]

@@ -372,7 +372,7 @@ fn no_units_overlap_at_mixed_speeds_and_sizes_on_any_map_under_edits() {
                 taken.extend(body);
                 let step = trial.game.ask(|pathfinder| {
                     pathfinder.step_pos(
-                        &pathfinder.at(tile).with_profile(profile.as_ref()).route_to(tile).unwrap().current(),
+                        &pathfinder.at(tile).with_profile(profile.as_ref()).path_to(tile).unwrap().current(),
                     )
                 });
                 let mut occupant = Occupant::default();

@@ -87,3 +87,65 @@ fn an_order_outlives_the_map_that_its_unit_has_left() {
     game.walk(unit);
     assert_eq!(game.status(unit), PathStatus::Arrived);
 }
+
+#[test]
+fn a_lone_path_fails_aloud_when_its_unit_is_put_elsewhere() {
+    let mut game = Game::new("....../......");
+    let unit = game.walker(at(0, 0), 4.0);
+    let path = game.ask(|pathfinder| pathfinder.at(at(0, 0)).path_to(at(5, 0))).unwrap();
+    game.entity(unit).insert(path);
+    game.run(20);
+    game.entity(unit).insert(Transform::from_xyz(4.0 * TILE, TILE, 0.0));
+    game.run(2);
+    assert_eq!(game.heard(unit), [Heard::Failed(PathError::PathCut)]);
+}
+
+#[test]
+fn a_named_start_does_not_call_back_a_unit_that_is_put_elsewhere() {
+    for is_occupant in [false, true] {
+        let mut game = Game::new("....../@@@@@@/......");
+        let unit = game.walker(at(0, 0), 4.0);
+        if is_occupant {
+ game.entity(unit).insert(Occupant::default());
+ }
+        game.send(unit, PathRequest::to(at(5, 0)).starting_at(at(0, 0)));
+        game.run(20);
+        game.entity(unit).insert(Transform::from_xyz(TILE, 2.0 * TILE, 0.0));
+        game.run(30);
+        assert_eq!(
+            (game.status(unit), game.cell(unit)),
+            (PathStatus::Failed(PathError::Unreachable), at(1, 2).into())
+        );
+    }
+}
+
+#[test]
+fn an_occupant_that_loses_its_mover_holds_its_tile_until_it_has_one_again() {
+    let mut game = Game::new("......");
+    let unit = game.walker(at(0, 0), 4.0);
+    game.entity(unit).insert((Occupant::default(), PathRequest::to(at(5, 0))));
+    game.run(5);
+    game.entity(unit).remove::<FollowPath>();
+    for _ in 0..60 {
+        game.update();
+        assert_eq!(game.get::<Occupant>(unit).unwrap().moved_to(), None);
+    }
+    game.entity(unit).insert(FollowPath::new(4.0));
+    game.walk(unit);
+    assert_eq!((game.status(unit), game.cell(unit)), (PathStatus::Arrived, at(5, 0).into()));
+}
+
+#[test]
+fn a_next_level_that_overlaps_the_last_for_a_frame_takes_the_next_order() {
+    let mut game = Game::new("......");
+    let (unit, first) = (game.walker(at(0, 0), 4.0), game.map);
+    game.send(unit, at(5, 0));
+    game.run(3);
+    game.map = game.tilemap("......", default(), NavMap::default());
+    game.update();
+    game.world().despawn(first);
+    game.run(3);
+    game.send(unit, at(2, 0));
+    game.walk(unit);
+    assert_eq!(game.status(unit), PathStatus::Arrived);
+}

@@ -102,7 +102,7 @@ impl Game {
         let (start, goal) = self.ask(|pathfinder| {
             let at = |position| pathfinder.at(pathfinder.tile_at(position).unwrap());
             for &(position, cost) in survey {
-                assert_eq!(at(position).cost(), cost, "at {position}");
+                assert_eq!(at(position).tile_cost(), cost, "at {position}");
             }
             let trips = open().flat_map(|start| open().map(move |goal| (start, goal)));
             trips
@@ -116,7 +116,7 @@ impl Game {
         self.assert_arrived_on(unit, goal);
         let cells = self.cells(&trail);
         assert!(cells.len() > 2, "the trip was only {cells:?}");
-        assert!(self.ask(|pathfinder| cells.iter().all(|&cell| pathfinder.at(cell).cost().is_some())));
+        assert!(self.ask(|pathfinder| cells.iter().all(|&cell| pathfinder.at(cell).tile_cost().is_some())));
     }
 }
 
@@ -304,8 +304,8 @@ fn village(rules: TiledNav) -> (Game, impl Bundle) {
 fn properties_and_layers_describe_the_village() {
     let (mut game, map) = village(TiledNav::default().with_layer("Walls", Ground::Blocked));
     game.spawn_map(map);
-    let [forest, water, bridge, wall] =
-        [(0, 19), (20, 19), (20, 15), (24, 19)].map(|(x, y)| game.ask(|map| map.at(Cell::new(x, y)).cost()));
+    let [forest, water, bridge, wall] = [(0, 19), (20, 19), (20, 15), (24, 19)]
+        .map(|(x, y)| game.ask(|map| map.at(Cell::new(x, y)).tile_cost()));
     assert_eq!([forest, water, bridge, wall], [Some(5), None, Some(1), None]);
 }
 
@@ -337,7 +337,7 @@ fn assert_reload_keeps_order(mut game: Game, file: &'static str, start: Vec2, go
     );
     game.assert_arrived_on(unit, goal);
     let cells = game.cells(&trail);
-    assert!(game.ask(|pathfinder| cells.iter().all(|&cell| pathfinder.at(cell).cost().is_some())));
+    assert!(game.ask(|pathfinder| cells.iter().all(|&cell| pathfinder.at(cell).tile_cost().is_some())));
     assert_eq!(game.layers().len(), old.len());
 }
 

@@ -96,11 +96,11 @@ fn many_orders_to_one_goal_share_a_field_and_each_gets_a_cheapest_route() {
     game.run_until(|game| units.iter().all(|&unit| game.status(unit) != PathStatus::Searching));
     let mut from_field = 0;
     for (&unit, start) in units.iter().zip(starts) {
-        let searched = game.ask(|pathfinder| pathfinder.at(start).route_to(at(60, 60))).ok();
+        let searched = game.ask(|pathfinder| pathfinder.at(start).path_to(at(60, 60))).ok();
         let path = game.get::<Path>(unit);
         assert_eq!(
-            path.map(|path| (path.cost(), path.goal())),
-            searched.map(|path| (path.cost(), path.goal()))
+            path.map(|path| (path.cost(), path.goal_index())),
+            searched.map(|path| (path.cost(), path.goal_index()))
         );
         from_field +=
             path.inspect(|path| model.check(path)).is_some_and(|path| path.nodes_explored() == 0) as usize;

@@ -227,7 +227,7 @@ impl Game {
     ) -> Result<Path, PathError> {
         let (from, request) = (from.into(), request.into());
         let ordered = self.order(request.clone().starting_at(from), ());
-        let asked = self.ask(|pathfinder| pathfinder.at(from).route_to(request));
+        let asked = self.ask(|pathfinder| pathfinder.at(from).path_to(request));
         assert_eq!(
             ordered.as_ref().map(Path::cost),
             asked.as_ref().map(Path::cost),

@@ -78,9 +78,7 @@ fn each_layer_draws_when_on_and_only_then() {
         game.build_indices();
         game.searcher(());
         game.configure(|_, layers| LAYERS.iter().for_each(|(_, switch)| *switch(layers) = false));
-        // The search does not jump on hexes.
-        let can_draw = |name| name != "jumps" || !matches!(kind, TilemapType::Hexagon(_));
-        for (name, switch) in LAYERS.into_iter().filter(|&(name, _)| can_draw(name)) {
+        for (name, switch) in LAYERS {
             game.configure(|_, layers| *switch(layers) = true);
             assert!(game.points_drawn() > 0, "{name} on {kind:?}");
             game.configure(|_, layers| *switch(layers) = false);
@@ -149,4 +147,13 @@ fn an_unchanged_overlay_is_not_rebuilt() {
     game.set(at(3, 0), '@');
     game.run(2);
     assert_ne!(game.drawings(), before);
+}
+
+#[test]
+fn a_log_that_the_game_inserts_outlives_the_drawing() {
+    let mut game = watched(TilemapType::Square);
+    let unit = game.searcher(());
+    game.entity(unit).insert((SearchLog::paused(), DrawSearch(false)));
+    game.update();
+    assert!(game.get::<SearchLog>(unit).is_some());
 }

@@ -32,7 +32,7 @@ fn nodes(game: &mut Game) -> u32 {
     game.ask(|pathfinder| {
         trips()
             .iter()
-            .filter_map(|&[from, to]| pathfinder.at(from).route_to(to).ok())
+            .filter_map(|&[from, to]| pathfinder.at(from).path_to(to).ok())
             .map(|path| path.nodes_explored())
             .sum()
     })
@@ -42,9 +42,9 @@ fn nodes(game: &mut Game) -> u32 {
 fn searches_expand_no_more_nodes_than_they_did() {
     let (square, hex) = (TilemapType::Square, TilemapType::Hexagon(HexCoordSystem::RowOdd));
     let cases = [
-        (rooms(), square, [11_300, 2850]),
-        (patches(), square, [197_000, 55_000]),
-        (rooms(), hex, [115_000, 23_400]),
+        (rooms(), square, [11_300, 2750]),
+        (patches(), square, [197_000, 48_000]),
+        (rooms(), hex, [14_100, 3600]),
     ];
     for (map, kind, most) in cases {
         let mut game = Game::with(&map, kind, NavMap::default().without_landmarks());
@@ -53,6 +53,7 @@ fn searches_expand_no_more_nodes_than_they_did() {
         game.update();
         game.build_indices();
         let after = nodes(&mut game);
+        
         assert!(before <= most[0] && after <= most[1], "{before} nodes without landmarks, and {after} with");
     }
 }
@@ -64,7 +65,7 @@ fn a_search_allocates_nothing_but_its_path() {
     let trips = trips();
     game.ask(|pathfinder| {
         let found =
-            || trips.iter().filter(|&&[from, to]| pathfinder.at(from).route_to(to).is_ok()).count() as u64;
+            || trips.iter().filter(|&&[from, to]| pathfinder.at(from).path_to(to).is_ok()).count() as u64;
         let count = found();
         assert_eq!(measure(|| _ = found()).count_total, count);
     });
@@ -92,8 +93,8 @@ fn a_map_holds_no_more_bytes_a_tile_than_promised() {
 
 #[test]
 fn a_walking_occupant_takes_at_most_two_kilobytes() {
-    // Just short of where the tables and lists that hold them double.
-    const UNITS: u32 = 3500;
+    const UNITS: u32 = 10_000;
+    const SIZE: u32 = 512;
     let is_open = |tile: TilePos| tile.x % 48 > 20 || tile.y % 40 > 16;
     let mut game = on_one_thread().with_map(
         &picture(SIZE, SIZE, |x, y| if is_open(at(x, y)) { '.' } else { '@' }),

@@ -48,7 +48,9 @@ fn overlapping_footprints_each_count_and_follow_their_entities() {
     let (wide, narrow) = (game.spawn((thing(2.5, 2), Blocked)), game.spawn((thing(3.0, 1), Blocked)));
     let costs = |game: &mut Game| {
         game.update();
-        game.ask(|pathfinder| (0..6).map(|x| pathfinder.at(at(x, 0)).cost().unwrap_or(0)).collect::<Vec<_>>())
+        game.ask(|pathfinder| {
+            (0..6).map(|x| pathfinder.at(at(x, 0)).tile_cost().unwrap_or(0)).collect::<Vec<_>>()
+        })
     };
     assert_eq!(costs(&mut game), [1, 1, 0, 0, 1, 1]);
     game.entity(wide).remove::<Blocked>().insert(TileCost(4));
@@ -160,4 +162,24 @@ fn memory_follows_what_is_loaded_however_far_the_unit_walks() {
         *peak = peak.max(memory(&mut game));
     }
     assert!(late <= early * 1.05, "{early} bytes grew to {late}");
+}
+
+#[test]
+fn of_two_terrains_on_a_tile_the_dearer_counts() {
+    let map = NavMap::default().with_terrain_blocked(Terrain(2)).with_terrain_cost(Terrain(1), 5);
+    let mut game = Game::with("..", TilemapType::Square, map);
+    for (x, terrain) in [(0, 2), (0, 3), (1, 1), (1, 3)] {
+        game.spawn((Footprint::default().at(at(x, 0)), Terrain(terrain)));
+    }
+    game.update();
+    assert_eq!(game.ask(|pathfinder| [0, 1].map(|x| pathfinder.at(at(x, 0)).tile_cost())), [None, Some(5)]);
+}
+
+#[test]
+fn an_edit_can_be_read_while_the_schedule_does_not_run() {
+    let mut game = Game::new("...");
+    game.set(at(1, 0), '@');
+    game.world().commands().queue(ReadMapsNow);
+    game.world().flush();
+    assert!(!game.ask(|pathfinder| pathfinder.at(at(0, 0)).can_reach(at(2, 0))));
 }

@@ -140,7 +140,7 @@ fn heavy_a_map_of_4096_squared_costs_in_proportion() {
     let load = |size: u32| {
         let mut game = Game::measured().with_map(&rooms(size), default(), default());
         let path = game.route(at(0, 0), at(size - 2, size - 2)).unwrap();
-        assert_eq!(path.end().tile_pos(), at(size - 2, size - 2));
+        assert_eq!(TilePos::from(path.end().cell), at(size - 2, size - 2));
         // Each frame scans every tile for changes, so fewer frames make a shorter test.
         game.set_budget(50_000);
         let frames = game.run_until(|game| game.ask(|pathfinder| pathfinder.indices_ready()));

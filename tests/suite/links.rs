@@ -90,3 +90,21 @@ fn a_goal_stays_on_its_map_when_the_route_crosses_another() {
     game.walk(unit);
     assert_eq!(game.position(unit), game.centre((below, at(3, 0))));
 }
+
+#[test]
+fn a_link_that_is_turned_to_another_map_no_longer_leads_to_the_first() {
+    let mut game = Game::new("......");
+    let [hall, cellar, attic] = [
+        game.map,
+        game.tilemap("..", default(), NavMap::default()),
+        game.tilemap("..", default(), NavMap::default()),
+    ];
+    let lift = game.spawn(Link::two_way((hall, at(5, 0)), (cellar, at(0, 0)), 10));
+    game.update();
+    let unit = game.walker((hall, at(0, 0)), 4.0);
+    game.entity(unit).insert((OnMap(hall), PathRequest::to((cellar, at(1, 0)))));
+    game.run(3);
+    game.entity(lift).get_mut::<Link>().unwrap().to = (attic, at(0, 0)).into();
+    game.run(3);
+    assert_eq!(game.status(unit), PathStatus::Failed(PathError::Unreachable));
+}

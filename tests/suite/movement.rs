@@ -102,7 +102,7 @@ fn a_previewed_path_is_walked_exactly_and_replaces_an_order() {
     let mut game = Game::new(&open(6, 4));
     let detour =
         PathRequest::to(at(5, 0)).with_rules(QueryRules::default().block([at(2, 0), at(2, 1), at(2, 2)]));
-    let preview = game.ask(|pathfinder| pathfinder.at(at(0, 0)).route_to(detour)).unwrap();
+    let preview = game.ask(|pathfinder| pathfinder.at(at(0, 0)).path_to(detour)).unwrap();
     let unit = game.walker(at(0, 0), 4.0);
     game.send(unit, at(0, 3));
     game.entity(unit).insert(preview.clone());
@@ -115,7 +115,7 @@ fn a_previewed_path_is_walked_exactly_and_replaces_an_order() {
 #[test]
 fn a_previewed_path_that_is_cut_fails_alone_and_is_planned_again_with_its_request() {
     let mut game = Game::new("....../......");
-    let preview = game.ask(|pathfinder| pathfinder.at(at(0, 0)).route_to(at(5, 0))).unwrap();
+    let preview = game.ask(|pathfinder| pathfinder.at(at(0, 0)).path_to(at(5, 0))).unwrap();
     let [alone, ordered, late] = [(); 3].map(|()| game.walker(at(0, 0), 4.0));
     game.entity(alone).insert(preview.clone());
     game.entity(ordered).insert((preview.clone(), PathRequest::to(at(5, 0))));

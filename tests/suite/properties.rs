@@ -214,7 +214,7 @@ impl Trial {
         profile: Option<&Profile>,
     ) -> Result<Path, PathError> {
         if random.u8(..4) > 0 {
-            return self.game.ask(|pathfinder| pathfinder.at(start).with_profile(profile).route_to(request));
+            return self.game.ask(|pathfinder| pathfinder.at(start).with_profile(profile).path_to(request));
         }
         self.game.set_budget([5, 2000][random.usize(..2)]);
         self.game.order(request.starting_at(start), profile.cloned().unwrap_or_default())
@@ -239,7 +239,10 @@ impl Trial {
                 );
                 if let Ok(path) = answer {
                     model.check(&path);
-                    assert_eq!((path.current().tile_pos(), path.end().tile_pos()), (start, goal));
+                    assert_eq!(
+                        (TilePos::from(path.current().cell), TilePos::from(path.end().cell)),
+                        (start, goal)
+                    );
                     assert!(
                         path.is_cheapest()
                             || heuristic == Heuristic::Manhattan && matches!(search, Search::Textbook(_))
@@ -361,7 +364,7 @@ impl Trial {
         if let Ok(path) = answer {
             model.check(&path);
             let end = model.point(path.end().cell);
-            match path.goal() {
+            match path.goal_index() {
                 Some(goal) => assert!(serves(end, goals[goal]), "{context}"),
                 None => assert_eq!((best, Some((distance(end), path.cost()))), (None, nearest), "{context}"),
             }

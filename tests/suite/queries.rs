@@ -11,9 +11,9 @@ fn a_request_settles_for_the_nearest_tile_and_says_so() {
     let mut game = Game::new("....@../....@../....@..");
     for goal in [at(6, 1), at(4, 1)] {
         let path = game.route(at(0, 1), PathRequest::to(goal).or_nearest()).unwrap();
-        assert_eq!((path.end().tile_pos(), path.cost(), path.goal()), (at(3, 1), 30, None));
+        assert_eq!((TilePos::from(path.end().cell), path.cost(), path.goal_index()), (at(3, 1), 30, None));
     }
-    assert_eq!(game.route(at(0, 1), PathRequest::to(at(2, 1)).or_nearest()).unwrap().goal(), Some(0));
+    assert_eq!(game.route(at(0, 1), PathRequest::to(at(2, 1)).or_nearest()).unwrap().goal_index(), Some(0));
 }
 
 #[test]
@@ -76,8 +76,8 @@ fn a_size_two_boat_goes_next_to_the_nearest_of_five_docks() {
     let mut game =
         Game::with(".........../aaaaaaaaaaa/aaaaaaaaaaa/.a........./...........", TilemapType::Square, map);
     let docks = PathRequest::to_any([at(1, 4), at(10, 0), at(6, 3), at(9, 3), at(0, 4)]).adjacent();
-    let path = game.ask(|pathfinder| pathfinder.at(at(0, 1)).with_profile(&boat).route_to(docks)).unwrap();
-    assert_eq!((path.goal(), path.end().tile_pos(), path.cost()), (Some(2), at(4, 1), 40));
+    let path = game.ask(|pathfinder| pathfinder.at(at(0, 1)).with_profile(&boat).path_to(docks)).unwrap();
+    assert_eq!((path.goal_index(), TilePos::from(path.end().cell), path.cost()), (Some(2), at(4, 1), 40));
     assert_eq!(game.cost(at(0, 0), at(0, 4)), Err(PathError::Unreachable));
 }
 
@@ -151,7 +151,7 @@ fn a_hunter_follows_its_prey_without_a_stutter_and_fails_when_it_is_gone() {
 #[test]
 fn a_path_is_cut_to_a_budget_and_split_into_turns() {
     let path = Game::new("..3....9.").route(at(0, 0), at(6, 0)).unwrap();
-    let summary = |path: &Path| (path.current().cell.x, path.end().cell.x, path.cost(), path.goal());
+    let summary = |path: &Path| (path.current().cell.x, path.end().cell.x, path.cost(), path.goal_index());
     assert_eq!(summary(&path.truncated(39)), (0, 1, 10, None));
     assert_eq!(summary(&path.truncated(0)), (0, 0, 0, None));
     assert_eq!(
@@ -194,4 +194,27 @@ fn sight_obeys_walls_and_the_corner_rule_in_both_directions() {
     }
     assert!(sees(".@/..", hex, Corners::Forbid, at(0, 0), at(1, 1)));
     assert!(!sees(".@/@.", hex, Corners::Forbid, at(0, 0), at(1, 1)));
+}
+
+#[test]
+fn a_big_unit_is_a_goal_with_all_its_tiles_and_a_standpoint_with_its_size() {
+    let mut game = Game::new("......../......../.......@");
+    let ogre = game.spawn((Profile::default().with_size(3), Transform::from_xyz(5.0 * TILE, TILE, 0.0)));
+    game.update();
+    assert_eq!(game.cost(at(0, 1), PathRequest::to(ogre).adjacent()), Ok(30));
+    game.ask(|pathfinder| {
+        let here = pathfinder.at_unit(ogre).unwrap();
+        assert_eq!(here.cell(), at(4, 0));
+        assert_eq!([3, 5].map(|x| here.can_reach(at(x, 0))), [true, false]);
+    });
+}
+
+#[test]
+fn without_transform_propagation_an_entity_is_nowhere_and_not_at_the_origin() {
+    let mut app = App::new();
+    app.add_plugins((MinimalPlugins, TilePathPlugin::default()));
+    let mut game = Game::from_app(&mut app).with_map("....", default(), NavMap::default());
+    let wolf = game.spawn(Transform::from_xyz(3.0 * TILE, 0.0, 0.0));
+    game.update();
+    assert_eq!(game.ask(|pathfinder| pathfinder.at(at(1, 0)).path_to(wolf)), Err(PathError::TargetGone));
 }

@@ -139,8 +139,7 @@ fn a_thousand_queries_in_a_row_cost_what_they_do_on_a_fresh_map() {
     let mut used = Game::new(&map);
     for _ in 0..1000 {
         let [from, to] = [(); 2].map(|()| at(random.u32(..24), random.u32(..24)));
-        let fresh =
-            Game::new(&map).ask(|pathfinder| pathfinder.at(from).route_to(to).map(|path| path.cost()));
+        let fresh = Game::new(&map).ask(|pathfinder| pathfinder.at(from).path_to(to).map(|path| path.cost()));
         assert_eq!(used.cost(from, to), fresh);
     }
 }

@@ -70,7 +70,7 @@ fn castle_in_mid_walk() -> Game {
     game.send(looter.0, chest);
     game.send(climber.0, climber.1.with_rules(QueryRules::default().block([(cellar, at(1, 0))])));
     let preview =
-        |game: &mut Game, request| game.ask(|ask| ask.at((hall, at(0, 0))).route_to(request)).unwrap();
+        |game: &mut Game, request| game.ask(|ask| ask.at((hall, at(0, 0))).path_to(request)).unwrap();
     let paths = [previewed.1.clone(), scripted.1].map(|request| preview(&mut game, request));
     game.entity(previewed.0).insert((previewed.1, paths[0].clone()));
     game.entity(scripted.0).insert(paths[1].clone());
@@ -196,4 +196,18 @@ fn a_game_with_one_map_need_not_save_it_and_may_spawn_it_later() {
     let mut game = game.with_map(HALL, default(), default());
     game.walk(unit);
     assert_eq!(game.heard(unit).last(), Some(&Heard::Arrived(at(0, 4).into())));
+}
+
+#[test]
+fn a_loaded_unit_does_not_go_back_to_the_start_that_its_request_names() {
+    let mut game = Game::new("........");
+    let (unit, request) = (game.walker(at(0, 0), 4.0), PathRequest::to(at(7, 0)).starting_at(at(0, 0)));
+    game.send(unit, request.clone());
+    game.run(50);
+    let path = game.get::<Path>(unit).unwrap().clone();
+    let [first, second] = [(); 2].map(|()| game.walker(at(3, 0), 4.0));
+    game.entity(first).insert(path.clone()).insert(request.clone());
+    game.entity(second).insert(request).insert(path);
+    game.run(2);
+    assert_eq!([first, second].map(|unit| game.heard(unit)), [[Heard::Found(40)], [Heard::Found(40)]]);
 }

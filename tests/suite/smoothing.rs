@@ -154,12 +154,11 @@ fn smoothed_routes_can_be_walked_on_every_kind_of_map() {
         let [from, to] = [(); 2].map(|()| at(random.u32(..16), random.u32(..16)));
         let request = PathRequest::to(to).or_nearest();
         let Ok(tiles) = game.route(from, request.clone()) else { return };
-        let smooth = game
-            .ask(|pathfinder| pathfinder.at(from).route_to(request.smoothed(random.f32() / 2.0)))
-            .unwrap();
+        let smooth =
+            game.ask(|pathfinder| pathfinder.at(from).path_to(request.smoothed(random.f32() / 2.0))).unwrap();
         assert_eq!((smooth.cost(), smooth.end().cell), (tiles.cost(), tiles.end().cell));
         assert!(game.ask(|pathfinder| {
-            smooth.remaining().all(|step| step.cell == from || pathfinder.at(step).cost().is_some())
+            smooth.remaining().all(|step| step.cell == from || pathfinder.at(step).tile_cost().is_some())
         }));
         let [smooth_frames, tile_frames] = [smooth, tiles].map(|path| {
             let unit = game.walker(from, 20.0);

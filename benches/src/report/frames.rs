@@ -70,7 +70,7 @@ pub fn measure(map: &Map) {
     let trips = queries(map, &mut game, 10_000, u32::MAX);
     let pathfinder = game.pathfinder();
     let immediate = best_of(RUNS, || {
-        trips.iter().filter_map(|&(start, goal)| pathfinder.at(start).route_to(goal).ok()).count()
+        trips.iter().filter_map(|&(start, goal)| pathfinder.at(start).path_to(goal).ok()).count()
     });
     let burst = best_frames(|| answer_all(&mut game, &trips));
     let (total, median) = (burst.iter().sum::<f64>(), percentile(&burst, 50));

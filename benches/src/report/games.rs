@@ -67,7 +67,7 @@ fn range_and_goals(map: &Map) -> [f64; 3] {
         &|start| {
             pathfinder
                 .at(start)
-                .route_to(PathRequest::to_any(goals.iter().copied()))
+                .path_to(PathRequest::to_any(goals.iter().copied()))
                 .map_or(0, |path| path.cost())
         },
         &|start| {

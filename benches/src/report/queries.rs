@@ -137,7 +137,7 @@ fn unreachable(map: &Map) {
         best_of(3, || {
             queries
                 .iter()
-                .filter(|&&(start, goal)| pathfinder.at(start).route_to(request(goal.into())).is_ok())
+                .filter(|&&(start, goal)| pathfinder.at(start).path_to(request(goal.into())).is_ok())
                 .count()
         })
     };

@@ -74,7 +74,7 @@ fn gizmos_previews_and_other_entities_change_nothing() {
             has_recorded |= game.get::<SearchLog>(unit).is_some_and(|log| log.step_count() > 0);
             let [from, to] = [(); 2].map(|()| at(random.u32(..64), random.u32(..64)));
             game.ask(|pathfinder| {
-                _ = pathfinder.at(from).route_to(PathRequest::to(to).or_nearest());
+                _ = pathfinder.at(from).path_to(PathRequest::to(to).or_nearest());
                 _ = pathfinder.at(from).range(60, &default());
             });
         });

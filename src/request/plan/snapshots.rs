@@ -2,8 +2,10 @@
 
 use std::sync::{Arc, Weak};
 
-use super::{Views, orders::Ticket};
-use crate::search::{Space, Work, work};
+use crate::{
+    request::{Views, orders::Ticket},
+    search::{Space, Work, work},
+};
 
 struct Snapshot {
     /// It lives for as long as some search uses it.

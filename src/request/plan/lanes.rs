@@ -6,9 +6,9 @@ use std::{collections::VecDeque, sync::Arc};
 
 use bevy::tasks::ComputeTaskPool;
 
-use super::{Fields, Path, PathError, Views, orders::Ticket};
 use crate::{
     map::Maps,
+    request::{Fields, Path, PathError, Views, orders::Ticket},
     search::{Question, Searcher, Segment, Space, Trace, Work, work},
 };
 

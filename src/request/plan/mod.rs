@@ -1,0 +1,200 @@
+//! Spends each frame's budget on searches and indices, and delivers the answers in order.
+
+mod answers;
+mod deal;
+mod lanes;
+mod snapshots;
+
+use std::collections::VecDeque;
+
+use bevy::prelude::*;
+
+use self::{
+    answers::deliver,
+    lanes::{Answer, Job, Lane, run_lanes},
+    snapshots::Snapshots,
+};
+use super::{Fields, Need, Orders, SearchLog, Views, orders::Ticket, units::Units};
+use crate::search::{Searcher, Work};
+
+/// Every search starts in one of these. The last takes the newest orders, so that a player's click
+/// does not wait for an army's.
+const QUICK_LANES: usize = 4;
+/// A search that holds others up is moved to one of these.
+const SLOW_LANES: usize = 2;
+/// The most jobs that a lane is given at a time.
+const BATCH: usize = 32;
+/// How much work the plugin may do each time that it runs. The default is 2,000.
+///
+/// Searches, and the building and repair of indices, all draw on it. It counts work and not time, so
+/// the same input gives the same routes on the same ticks on every machine. One unit is about a
+/// microsecond of one desktop core. Even at 0, a little is done.
+#[derive(Resource, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[reflect(Resource, Debug, Default, PartialEq)]
+pub struct PathBudget(pub u32);
+
+impl Default for PathBudget {
+    fn default() -> Self {
+        Self(2000)
+    }
+}
+
+#[derive(Resource, Default)]
+pub(crate) struct Planner {
+    lanes: [Lane; QUICK_LANES + SLOW_LANES],
+    /// Long searches that wait for a slow lane.
+    slow_queue: VecDeque<Ticket>,
+    /// Orders whose maps are not ready, or whose units are disabled.
+    parked: Vec<Ticket>,
+    /// Answers that wait for their search logs to be played to the end.
+    held: Vec<(Job, Answer)>,
+    snapshots: Snapshots,
+    /// The last tick had no work to spare.
+    was_saturated: bool,
+}
+
+impl Planner {
+    /// The nodes expanded, and the searches that overran the budget, in the last run.
+    pub fn effort(&self) -> (u64, u64) {
+        self.lanes.iter().fold((0, 0), |sum, lane| (sum.0 + lane.expanded, sum.1 + lane.overruns))
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.lanes.iter().map(|lane| lane.searcher.bytes()).sum()
+    }
+}
+
+/// Everything that one run of the planner reads and writes, but the views.
+struct Run<'a> {
+    planner: &'a mut Planner,
+    orders: &'a mut Orders,
+    fields: &'a mut Fields,
+    units: &'a Units<'a, 'a>,
+    logs: Query<'a, 'a, &'static mut SearchLog>,
+    outcomes: Vec<(Ticket, Answer)>,
+    /// No search has yet been let run to its end on this tick.
+    may_overrun: bool,
+    work: Work,
+}
+
+pub(crate) fn plan(
+    budget: Res<PathBudget>,
+    mut planner: ResMut<Planner>,
+    mut orders: ResMut<Orders>,
+    mut views: ResMut<Views>,
+    mut fields: ResMut<Fields>,
+    units: Units,
+    mut logs: Query<&'static mut SearchLog>,
+    mut commands: Commands,
+) {
+    let budget = Work::from(budget.0.max(1)) * 1000;
+    let mut run = Run {
+        planner: &mut planner,
+        orders: &mut orders,
+        fields: &mut fields,
+        units: &units,
+        logs: logs.reborrow(),
+        outcomes: Vec::new(),
+        may_overrun: true,
+        work: budget,
+    };
+    run.pick_up(&views);
+
+    // Repairs come first, since they speed the searches up. Building waits for spare work, unless
+    // there has been none.
+    let mut repairs = budget / 2;
+    views.list.iter_mut().for_each(|view| view.space.repair_indices(&mut repairs));
+    run.work -= budget / 2 - repairs;
+    run.update_fields(&views);
+    let reserve = if run.planner.was_saturated && !views.indices_ready() { run.work / 4 } else { 0 };
+    run.work -= reserve;
+    run.search(&views, budget);
+    run.planner.was_saturated = run.work <= 0;
+    let mut spare = run.work.max(0) + reserve;
+    views.list.iter_mut().for_each(|view| view.space.repair_indices(&mut spare));
+    views.list.iter_mut().for_each(|view| view.space.build_indices(&mut spare));
+
+    let mut outcomes = run.outcomes;
+    if !outcomes.is_empty() {
+        outcomes.sort_by_key(|(ticket, _)| ticket.number);
+        commands.queue(move |world: &mut World| {
+            outcomes.into_iter().for_each(|(ticket, answer)| deliver(world, ticket, answer))
+        });
+    }
+}
+
+impl Run<'_> {
+    /// Looks over what earlier ticks left unfinished.
+    fn pick_up(&mut self, views: &Views) {
+        self.orders.weed_queues();
+        for ticket in self.planner.parked.drain(..).rev() {
+            self.orders.queue.push_front(ticket);
+        }
+        for (mut job, answer) in std::mem::take(&mut self.planner.held) {
+            if self.carries_on(&mut job, views) {
+                self.accept(job, answer, views);
+            }
+        }
+        for number in 0..self.planner.lanes.len() {
+            let mut current = self.planner.lanes[number].current.take();
+            current.take_if(|job| !self.carries_on(job, views));
+            let lane = &mut self.planner.lanes[number];
+            (lane.current, lane.expanded, lane.overruns) = (current, 0, 0);
+            if lane.current.is_none() && lane.searcher.capacity() > 2 * views.most_nodes() {
+                lane.searcher = Searcher::default();
+            }
+        }
+    }
+
+    /// Fields get half of the work if orders wait, and all of it if none do.
+    fn update_fields(&mut self, views: &Views) {
+        if self.orders.queue.is_empty() {
+            self.fields.forget_searches();
+        }
+        let others_wait = !self.orders.queue.is_empty()
+            || !self.planner.slow_queue.is_empty()
+            || self.planner.lanes.iter().any(|lane| lane.job_count() > 0);
+        let mut share = if others_wait { self.work / 2 } else { self.work };
+        self.work -= share;
+        for ticket in self.fields.update(views, &mut share).into_iter().rev() {
+            self.orders.queue.push_front(ticket);
+        }
+        self.work += share;
+    }
+
+    /// Whether a job from an earlier tick still counts. If the map has changed, it is queued anew.
+    fn carries_on(&mut self, job: &mut Job, views: &Views) -> bool {
+        job.is_late = true;
+        let Some(order) = self.orders.redeem(job.ticket) else { return false };
+        let is_outdated = job.is_outdated(views);
+        if is_outdated {
+            // A route that is merely hoped to be better is not worth a frame over budget.
+            order.restarts = order.restarts.saturating_add(u8::from(order.need != Some(Need::Shortcut)));
+            self.orders.put_back(job.ticket);
+        }
+        !is_outdated
+    }
+
+    fn search(&mut self, views: &Views, budget: Work) {
+        while self.work > 0 {
+            self.set_slow_jobs_aside(budget / 8);
+            self.fill_inboxes(views);
+            if self.planner.lanes.iter().all(|lane| lane.job_count() == 0) {
+                break;
+            }
+            self.work =
+                run_lanes(&mut self.planner.lanes, self.work.max(1), views, self.fields, &self.units.maps);
+            for number in 0..self.planner.lanes.len() {
+                let mut done = std::mem::take(&mut self.planner.lanes[number].done);
+                for (job, answer) in done.drain(..) {
+                    if job.spent > 0 && self.orders.queue.len() > QUICK_LANES * BATCH {
+                        self.fields.count_search(&job.question, job.view, job.spent, views);
+                    }
+                    self.accept(job, answer, views);
+                }
+                self.planner.lanes[number].done = done;
+            }
+        }
+        self.return_unstarted_jobs();
+    }
+}
