@@ -7,6 +7,7 @@ use bevy::{
 
 use crate::{
     TilePathPlugin, TilePathSystems,
+    crowd::Crowd,
     map::Maps,
     request::{Fields, Orders, Planner, SearcherPool, Views},
     stopwatch::Stopwatch,
@@ -55,6 +56,7 @@ impl Plugin for TilePathDiagnosticsPlugin {
 fn measure(
     mut diagnostics: Diagnostics,
     mut stopwatch: ResMut<Stopwatch>,
+    crowd: Res<Crowd>,
     fields: Res<Fields>,
     orders: Res<Orders>,
     planner: Res<Planner>,
@@ -71,6 +73,7 @@ fn measure(
     diagnostics.add_measurement(&Paths::EXPANDED, || expanded as f64);
     diagnostics.add_measurement(&Paths::OVERRUNS, || overruns as f64);
     diagnostics.add_measurement(&Paths::MAP_MEMORY, || (maps.bytes() + view_bytes()) as f64);
-    diagnostics
-        .add_measurement(&Paths::SEARCH_MEMORY, || (planner.bytes() + pool.bytes() + fields.bytes()) as f64);
+    diagnostics.add_measurement(&Paths::SEARCH_MEMORY, || {
+        (planner.bytes() + pool.bytes() + fields.bytes() + crowd.search_bytes()) as f64
+    });
 }

@@ -1,6 +1,7 @@
 //! What the crowd knows of one unit.
 
 use bevy::{math::DVec2, platform::collections::HashMap, prelude::*};
+use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
 
 use super::trail::Trail;
@@ -88,11 +89,11 @@ pub(super) struct Patience {
     pub reroutes: u8,
     pub least_cost_left: u64,
     /// Units that would not move, which every new route avoids.
-    pub obstacles: Vec<AgentId>,
+    pub obstacles: Box<[AgentId]>,
 }
 
 /// What every tick reads comes first, and stays together in memory.
-#[repr(C)]
+#[repr(C, align(64))]
 pub(super) struct Agent {
     pub step: Option<Move>,
     /// The place that it stands on, or is leaving.
@@ -157,6 +158,18 @@ impl Agent {
         }
     }
 
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch(&self.step);
+        prefetch(&self.sleep);
+        prefetch(&self.trail);
+        prefetch(&self.home);
+        prefetch(&self.unit);
+        prefetch(&self.journey);
+        prefetch(&self.patience);
+        prefetch(&self.entered);
+    }
+
     pub fn is_big(&self) -> bool {
         self.body.size > 1
     }
@@ -214,4 +227,9 @@ impl Agent {
     pub fn note_progress(&mut self, now: f64) {
         (self.patience.last_progress, self.patience.last_hope) = (now, now);
     }
+}
+
+#[inline]
+fn prefetch<T>(field: &T) {
+    prefetch_index(std::slice::from_ref(field), 0);
 }

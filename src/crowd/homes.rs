@@ -88,7 +88,8 @@ impl Traffic<'_> {
             _ if agent.home.is_some() => return,
             Some(journey) => (journey.end, journey.loaded > journey.step_count),
             None if agent.order.is_none() || agent.presence == Presence::Ghost => (agent.at, true),
-            None => return,
+            // It waits for its path, which wakes it.
+            None => return self.agents[id].sleep = (self.now + FRESH_FOR, None),
         };
         let gathering = agent.journey.as_ref().filter(|journey| journey.leeway.is_none()).map(|_| goal);
         if is_in_sight

@@ -58,6 +58,13 @@ pub(crate) struct Crowd {
     round: u32,
 }
 
+impl Crowd {
+    /// The memory of its searches.
+    pub fn search_bytes(&self) -> usize {
+        self.scout.as_deref().map_or(0, Scout::bytes)
+    }
+}
+
 /// The crowd during one run.
 struct Traffic<'a> {
     agents: &'a mut [Agent],
@@ -74,6 +81,16 @@ struct Traffic<'a> {
 }
 
 impl<'a> Traffic<'a> {
+    /// Starts to load the agents that a loop comes to next, since an army does not fit in the cache.
+    #[inline]
+    fn prefetch(&self, mut upcoming: impl Iterator<Item = AgentId>) {
+        if let Some(agent) = upcoming.nth(1).map(|id| &self.agents[id]) {
+            agent.trail.prefetch();
+            self.occupancy.prefetch(agent.at);
+        }
+        upcoming.nth(1).into_iter().for_each(|id| self.agents[id].prefetch());
+    }
+
     /// The board that an agent stands on, as its profile sees it.
     fn board(&self, id: AgentId) -> Option<&'a Board> {
         let agent = &self.agents[id];
@@ -103,7 +120,13 @@ fn admit(
         let id = crowd.vacant.pop().unwrap_or(crowd.agents.len());
         match crowd.agents.get_mut(id) {
             Some(agent) => *agent = Agent::new(unit),
-            None => crowd.agents.push(Agent::new(unit)),
+            None => {
+                // Agents are large, and doubling could leave room for thousands.
+                if id == crowd.agents.capacity() {
+                    crowd.agents.reserve_exact(1 + id / 16);
+                }
+                crowd.agents.push(Agent::new(unit));
+            }
         }
         crowd.ids.insert(unit, id);
     }
@@ -157,7 +180,9 @@ pub(crate) fn direct_crowd(
         }
     }
     traffic.run(time.delta_secs());
-    for id in traffic.write_positions(&mut units, &maps, *tick) {
+    let eventful = traffic.write_positions(&mut units, &maps, *tick);
+    for (position, &id) in eventful.iter().enumerate() {
+        traffic.prefetch(eventful[position + 1..].iter().copied());
         traffic.write_unit(id, &mut units, &mut orders, &maps, &mut commands);
     }
     traffic.gatherings.tidy(traffic.now);

@@ -82,7 +82,10 @@ impl Traffic<'_> {
                 agent.seconds_left = 0.0;
             }
         }
-        finished.iter().for_each(|&id| self.finish_step(id));
+        for (position, &id) in finished.iter().enumerate() {
+            self.prefetch(finished[position + 1..].iter().copied());
+            self.finish_step(id);
+        }
         finished
     }
 

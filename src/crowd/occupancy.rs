@@ -1,9 +1,9 @@
 //! Who has a claim on each tile. Its size follows the units, and not the map.
 
-use bevy::{
-    math::UVec2,
-    platform::collections::{HashMap, hash_map::Entry},
-};
+use std::num::NonZeroU32;
+
+use bevy::math::{IVec2, UVec2};
+use prefetch_index::prefetch_index;
 
 use super::agent::AgentId;
 use crate::grid::{Body, Site};
@@ -66,34 +66,66 @@ impl Claims {
     }
 }
 
+/// A hash table of the tiles that have claims. Its buckets are a grid that wraps round, so that tiles
+/// near each other share lines of the cache, and most look-ups of free tiles end there.
 #[derive(Default)]
 pub(super) struct Occupancy {
-    claims: HashMap<(u64, u64), Claims>,
-    /// How many claimed tiles fall on each cell of a grid that wraps round. Most look-ups are of free
-    /// tiles near each other, and end here without missing the cache.
-    filter: Vec<u16>,
+    /// The first entry of each bucket.
+    heads: Vec<Link>,
+    entries: Vec<Entry>,
+    /// The entries that are in no bucket.
+    spare: Vec<NonZeroU32>,
 }
 
-const FILTER_SIZE: UVec2 = UVec2::new(512, 256);
+/// The position of an entry, counted from 1.
+type Link = Option<NonZeroU32>;
+
+#[derive(Clone, Copy)]
+struct Entry {
+    site: Site,
+    claims: Claims,
+    next: Link,
+}
+
+const BUCKETS: UVec2 = UVec2::new(512, 256);
 
 #[inline]
-fn filter_index(site: Site) -> usize {
-    let wrapped = site.point.as_uvec2() % FILTER_SIZE;
-    (wrapped.y * FILTER_SIZE.x + wrapped.x) as usize
+fn bucket_of(site: Site) -> usize {
+    // Storeys have the same coordinates, so each map is shifted.
+    let wrapped =
+        site.point.as_uvec2().wrapping_add(UVec2::splat((site.map.0 as u32).wrapping_mul(97))) % BUCKETS;
+    (wrapped.y * BUCKETS.x + wrapped.x) as usize
 }
 
 #[inline]
-fn key(site: Site) -> (u64, u64) {
-    (site.map.0, u64::from(site.point.x as u32) << 32 | u64::from(site.point.y as u32))
+fn position(link: NonZeroU32) -> usize {
+    link.get() as usize - 1
 }
 
 impl Occupancy {
-    #[inline]
-    pub fn at(&self, site: Site) -> Claims {
-        if self.filter.get(filter_index(site)).is_none_or(|&count| count == 0) {
-            return Claims::NONE;
+    /// The link to a tile's entry, and the one to the entry before it.
+    #[inline(always)]
+    fn find(&self, site: Site) -> (Link, Link) {
+        let (mut link, mut before) = (self.heads.get(bucket_of(site)).copied().flatten(), None);
+        while let Some(entry) =
+            link.map(|link| &self.entries[position(link)]).filter(|entry| entry.site != site)
+        {
+            (link, before) = (entry.next, link);
         }
-        self.claims.get(&key(site)).copied().unwrap_or(Claims::NONE)
+        (link, before)
+    }
+
+    #[inline(always)]
+    pub fn at(&self, site: Site) -> Claims {
+        self.find(site).0.map_or(Claims::NONE, |link| self.entries[position(link)].claims)
+    }
+
+    /// Starts to load the buckets round a tile.
+    #[inline]
+    pub fn prefetch(&self, site: Site) {
+        for row in -1..=1 {
+            prefetch_index(&self.heads, bucket_of(site.at(site.point + IVec2::Y * row)));
+        }
     }
 
     /// The claims on each tile under a body.
@@ -103,21 +135,33 @@ impl Occupancy {
 
     #[inline]
     pub fn change(&mut self, site: Site, change: impl FnOnce(&mut Claims)) {
-        self.filter.resize(FILTER_SIZE.element_product() as usize, 0);
-        let count = &mut self.filter[filter_index(site)];
-        let mut entry = match self.claims.entry(key(site)) {
-            Entry::Occupied(entry) => entry,
-            Entry::Vacant(entry) => {
-                *count = count.saturating_add(1);
-                entry.insert_entry(Claims::NONE)
-            }
+        let (link, before) = match self.find(site) {
+            (Some(link), before) => (link, before),
+            (None, _) => (self.add(site), None),
         };
-        change(entry.get_mut());
-        if *entry.get() == Claims::NONE {
-            entry.remove();
-            // A count that has saturated stays, since it is no longer known.
-            *count -= u16::from(*count != u16::MAX);
+        let entry = &mut self.entries[position(link)];
+        change(&mut entry.claims);
+        if entry.claims == Claims::NONE {
+            let next = entry.next;
+            match before {
+                Some(before) => self.entries[position(before)].next = next,
+                None => self.heads[bucket_of(site)] = next,
+            }
+            self.spare.push(link);
         }
+    }
+
+    /// Puts an entry with no claims at the front of its bucket.
+    fn add(&mut self, site: Site) -> NonZeroU32 {
+        self.heads.resize(BUCKETS.element_product() as usize, None);
+        let head = &mut self.heads[bucket_of(site)];
+        let entry = Entry { site, claims: Claims::NONE, next: *head };
+        let link = self.spare.pop().unwrap_or_else(|| {
+            self.entries.push(entry);
+            NonZeroU32::MIN.saturating_add(self.entries.len() as u32 - 1)
+        });
+        self.entries[position(link)] = entry;
+        *head.insert(link)
     }
 
     pub fn change_under(&mut self, body: Body, place: Site, change: impl Fn(&mut Claims)) {

@@ -53,7 +53,8 @@ impl Traffic<'_> {
             }
         }
         awake.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        for (_, id) in awake {
+        for (position, &(_, id)) in awake.iter().enumerate() {
+            self.prefetch(awake[position + 1..].iter().map(|&(_, id)| id));
             if self.agents[id].decided_in != *self.round {
                 self.decide(id, None);
             }

@@ -19,6 +19,7 @@ const MOST_REROUTES: u8 = 8;
 const SIGHT: i32 = 6;
 const JAM_COST: u8 = 4;
 
+#[derive(PartialEq)]
 pub(super) enum Verdict {
     Fine,
     /// It should be planned again, with these tiles avoided.
@@ -73,7 +74,7 @@ impl Traffic<'_> {
     /// Those who will not move bar their tiles, and those who stand nearby make theirs dearer. It is
     /// `None` for one that is merely working its way into a gathering.
     fn obstacles(&mut self, id: AgentId) -> Option<Vec<(Site, Mark)>> {
-        let mut immovable = std::mem::take(&mut self.agents[id].patience.obstacles);
+        let mut immovable = std::mem::take(&mut self.agents[id].patience.obstacles).into_vec();
         let agent = &self.agents[id];
         let is_immovable = |other: AgentId| {
             let other = &self.agents[other];
@@ -106,7 +107,7 @@ impl Traffic<'_> {
         };
         marks.extend(under.filter(|site| !covers_end(site)).map(|site| (site, Mark::Blocked)));
         let is_gathering = immovable.is_empty() && agent.home.is_some_and(|home| Some(home.site) != end);
-        self.agents[id].patience.obstacles = immovable;
+        self.agents[id].patience.obstacles = immovable.into();
         (!is_gathering).then_some(marks)
     }
 }

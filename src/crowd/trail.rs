@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use bevy::math::{I16Vec2, IVec2};
+use prefetch_index::prefetch_index;
 
 /// A trail is filled from the path up to this length, whenever it has become shorter than `SHORT`.
 pub(super) const FULL: usize = 30;
@@ -41,12 +42,17 @@ impl Trail {
         self.tiles.len()
     }
 
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch_index(self.tiles.as_slices().0, 0);
+    }
+
     fn pack(&mut self, point: IVec2, step: u32) -> Packed {
         self.anchor = point;
         Packed { point: point.as_i16vec2(), step: step as u16 }
     }
 
-    #[inline]
+    #[inline(always)]
     fn point_of(&self, tile: Packed) -> IVec2 {
         self.anchor + tile.point.wrapping_sub(self.anchor.as_i16vec2()).as_ivec2()
     }
@@ -58,7 +64,10 @@ impl Trail {
 
     #[inline]
     pub fn points(&self) -> impl Iterator<Item = IVec2> + Clone {
-        self.tiles.iter().map(|&tile| self.point_of(tile))
+        self.tiles.iter().map(
+            #[inline(always)]
+            |&tile| self.point_of(tile),
+        )
     }
 
     #[inline]
@@ -69,6 +78,8 @@ impl Trail {
     /// Adds a step of the path. A smoothed path can have several in one tile, and the last counts.
     pub fn push(&mut self, point: IVec2, step: u32) {
         let tile = self.pack(point, step);
+        // A detour may have left it larger.
+        self.tiles.shrink_to(FULL);
         self.tiles.reserve_exact(FULL.saturating_sub(self.len()));
         self.tiles.pop_back_if(|last| last.point == tile.point);
         self.tiles.push_back(tile);

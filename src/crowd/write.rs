@@ -33,10 +33,12 @@ impl Traffic<'_> {
                 .get(agent.at.map.entity())
                 .filter(|_| std::mem::take(&mut agent.has_moved) && agent.speed.is_some());
             report.moved_to = map.map(|map| map.frame.world(agent.position()));
+            // A journey ends only with news, and is not in the part of an agent that every tick reads.
+            let lacks_journey = has_path && agent.has_news && agent.journey.is_none();
             report.position = report
                 .moved_to
                 .or(report.position)
-                .filter(|_| agent.presence == Presence::Solid && (agent.journey.is_some() || !has_path));
+                .filter(|_| agent.presence == Presence::Solid && !lacks_journey);
             report.entered.clear();
             // One that keeps its own time must hear when its leader is out of the way.
             if std::mem::take(&mut agent.has_news)
@@ -113,7 +115,9 @@ impl Traffic<'_> {
         if has_changed_map {
             commands.entity(entity).try_insert(OnMap(agent.at.map.entity()));
         }
-        let Some(order) = orders.get_mut(entity) else { return };
+        let Some(order) = (verdict != Verdict::Fine).then(|| orders.get_mut(entity)).flatten() else {
+            return;
+        };
         let (age, has_request) = (order.age, order.request.is_some());
         let give_up = move |world: &mut World| {
             if is_standing(world, entity, age) {

@@ -1,6 +1,12 @@
 //! Flow fields: those that a game asks for, and those that many orders to one goal earn.
 
-use bevy::{ecs::entity_disabling::Disabled, platform::collections::HashMap, prelude::*};
+use std::hash::BuildHasher;
+
+use bevy::{
+    ecs::entity_disabling::Disabled,
+    platform::{collections::HashMap, hash::FixedHasher},
+    prelude::*,
+};
 
 use super::{Goal, Orders, PathError, PathRequest, Station, Step, Views, orders::Ticket, units::Units};
 use crate::{
@@ -103,7 +109,7 @@ pub(crate) struct Fields {
     /// Changes whenever a field may have.
     pub version: u64,
     /// What searches for each destination have cost since the queue was last short.
-    spent: HashMap<(usize, Destination), Work>,
+    spent: HashMap<u64, Work>,
     /// The entities that have a `FlowField`, oldest first, and why each has no field.
     owners: Vec<(Entity, Option<PathError>)>,
 }
@@ -184,7 +190,7 @@ impl Fields {
     pub(super) fn count_search(&mut self, question: &Question, view: usize, cost: Work, views: &Views) {
         let Some(destination) = destination(question) else { return };
         let (profile, space) = (&views.list[view].profile, &views.list[view].space);
-        let spent = self.spent.entry((view, destination.clone())).or_default();
+        let spent = self.spent.entry(FixedHasher.hash_one((view, &destination))).or_default();
         let is_first = *spent == 0;
         *spent += cost;
         let field_cost = || {

@@ -47,12 +47,12 @@ impl Board {
         self.landmarks.iter().for_each(|landmarks| landmarks.prefetch(index));
     }
 
-    /// A copy without the landmarks, which are most of the memory.
+    /// A copy without the jumps and landmarks. Copying cannot be sliced, and they are most of the memory.
     pub(super) fn snapshot(&self) -> Self {
         Self {
             grid: self.grid.clone(),
             regions: self.regions.clone(),
-            jumps: self.jumps.clone(),
+            jumps: None,
             landmarks: None,
             link_tiles: self.link_tiles.clone(),
             ..*self

@@ -40,7 +40,7 @@ impl Evenness {
 }
 
 /// The evenness of each tile of a grid, in two bits.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct EvennessMap {
     /// Empty until a tile is uneven.
     bits: Vec<u8>,

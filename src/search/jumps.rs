@@ -23,7 +23,6 @@ use crate::grid::{Area, Dir, DirSet, Grid, Topology, each_dir};
 /// measured in 16 bits.
 const WIDEST: i32 = 32_000;
 
-#[derive(Clone)]
 pub(super) struct Jumps {
     pub pruning: &'static Pruning,
     outlooks: Vec<Outlook>,

@@ -57,6 +57,10 @@ impl Overlay {
         }
     }
 
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.nodes)
+    }
+
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.marked.is_empty()

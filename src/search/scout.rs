@@ -106,6 +106,10 @@ impl Scout {
         tiles
     }
 
+    pub fn bytes(&self) -> usize {
+        self.nodes.bytes()
+    }
+
     fn run(
         &mut self,
         from: IVec2,

@@ -145,7 +145,7 @@ impl Searcher {
     }
 
     pub fn bytes(&self) -> usize {
-        self.state.nodes.bytes()
+        self.state.nodes.bytes() + self.state.overlay.bytes()
     }
 
     fn prepare(&mut self, space: &Space, question: &Question) -> Option<Spot> {
@@ -199,6 +199,9 @@ impl Searcher {
         work: &mut Work,
     ) {
         let State { nodes, aim, halts, .. } = &mut self.state;
+        if with_landmarks {
+            space.boards()[start.board].prefetch(start.index);
+        }
         let jumps = question.search == Search::Fast && space.boards()[start.board].jumps_pay_off();
         nodes.reset(space.node_count(), !jumps);
         for end in &self.goals.ends {

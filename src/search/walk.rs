@@ -91,7 +91,7 @@ impl<E: Estimator, T: FnMut(NodeId, Node) -> bool> Problem for Walk<'_, E, T> {
         let index = id - board.base;
         let here = Here { board, id, cost: node.cost.into(), index, point: board.grid.point(index) };
         if self.has_rules && halts.iter().any(|(_, halt)| halt.area.contains(here.point)) {
-            frontier.work -= work::JUMP;
+            frontier.work -= work::RULES;
             self.step_by_the_rules(here, frontier);
         } else {
             let dirs = jumps.map_or_else(

@@ -9,15 +9,17 @@ pub(crate) type Work = i64;
 /// More than any search can use.
 pub(crate) const UNLIMITED: Work = Work::MAX / 2;
 /// Taking a node off the open list and looking at its neighbours.
-pub(crate) const EXPAND: Work = 24;
+pub(crate) const EXPAND: Work = 32;
 /// Estimating a node and putting it on the open list.
 pub(crate) const OPEN: Work = 18;
+/// Looking up the query's rules round one node.
+pub(crate) const RULES: Work = 50;
 /// Starting the jumps from one node.
-pub(crate) const JUMP: Work = 50;
-/// One tile of a diagonal jump.
+pub(crate) const JUMP: Work = 16;
+/// One tile of a leading jump that a search has to measure itself.
 pub(crate) const SCAN: Work = 3;
 /// Passing one tile's landmark distances on to its neighbours.
-pub(crate) const SPREAD: Work = 45;
+pub(crate) const SPREAD: Work = 64;
 /// Looking at one tile in a pass over many.
 pub(crate) const SWEEP: Work = 8;
 /// One tile of a straight line that is tested for clearance.
@@ -27,4 +29,4 @@ pub(crate) const ORDER: Work = 1500;
 /// Looking up who stands on a tile.
 pub(crate) const TOLL: Work = 30;
 /// Copying one tile to a snapshot.
-pub(crate) const COPY: Work = 1;
+pub(crate) const COPY: Work = 2;

@@ -106,8 +106,8 @@ fn a_named_start_does_not_call_back_a_unit_that_is_put_elsewhere() {
         let mut game = Game::new("....../@@@@@@/......");
         let unit = game.walker(at(0, 0), 4.0);
         if is_occupant {
- game.entity(unit).insert(Occupant::default());
- }
+            game.entity(unit).insert(Occupant::default());
+        }
         game.send(unit, PathRequest::to(at(5, 0)).starting_at(at(0, 0)));
         game.run(20);
         game.entity(unit).insert(Transform::from_xyz(TILE, 2.0 * TILE, 0.0));

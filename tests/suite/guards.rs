@@ -53,7 +53,7 @@ fn searches_expand_no_more_nodes_than_they_did() {
         game.update();
         game.build_indices();
         let after = nodes(&mut game);
-        
+
         assert!(before <= most[0] && after <= most[1], "{before} nodes without landmarks, and {after} with");
     }
 }
@@ -73,7 +73,11 @@ fn a_search_allocates_nothing_but_its_path() {
 
 /// Allocations are counted on this thread only.
 fn on_one_thread() -> Game {
-    let mut game = Game::from_app(App::new().add_plugins((MinimalPlugins, TilePathPlugin::default())));
+    let mut game = Game::from_app(App::new().add_plugins((
+        MinimalPlugins,
+        TilePathPlugin::default(),
+        TilePathDiagnosticsPlugin,
+    )));
     game.use_one_thread();
     game.update();
     game
@@ -109,13 +113,6 @@ fn a_walking_occupant_takes_at_most_two_kilobytes() {
     // These components move to another table, and are the game's own.
     let own = measure(|| units.extend(tiles[..UNITS as usize].iter().map(|&tile| game.walker(tile, 4.0))))
         .bytes_current;
-    // The searchers and the crowd's fixed tables are there whatever the number of units.
-    for &tile in &tiles[UNITS as usize..][..6] {
-        let unit = game.walker(tile, 4.0);
-        game.entity(unit)
-            .insert((Occupant::default(), PathRequest::to(tiles[0]).with_search(Search::TileByTile)));
-    }
-    game.run(2);
     let counts = measure(|| {
         for (number, (&unit, &goal)) in units.iter().zip(tiles.iter().rev()).enumerate() {
             game.entity(unit).insert((Occupant::default(), PathRequest::to(goal)));
@@ -124,7 +121,9 @@ fn a_walking_occupant_takes_at_most_two_kilobytes() {
         }
         *game.world().resource_mut::<crate::game::History>() = default();
     });
-    let each = (counts.bytes_current - own) / i64::from(UNITS);
+    // The pool of node arrays is there whatever the number of units.
+    let pool = game.measure(&TilePathDiagnosticsPlugin::SEARCH_MEMORY) as i64;
+    let each = (counts.bytes_current - own - pool) / i64::from(UNITS);
     println!("an occupant takes {each} bytes");
     assert!(each <= 2048);
 }

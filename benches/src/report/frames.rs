@@ -20,7 +20,7 @@ use crate::{
     world::{Game, nav_map},
 };
 
-const RUNS: usize = 5;
+const RUNS: usize = 7;
 
 #[derive(Resource, Default)]
 struct Answers(usize);
@@ -68,16 +68,12 @@ fn measured(map: &Map) -> Game {
 pub fn measure(map: &Map) {
     let mut game = Game::ready(map);
     let trips = queries(map, &mut game, 10_000, u32::MAX);
-    let pathfinder = game.pathfinder();
-    let immediate = best_of(RUNS, || {
-        trips.iter().filter_map(|&(start, goal)| pathfinder.at(start).path_to(goal).ok()).count()
-    });
-    let burst = best_frames(|| answer_all(&mut game, &trips));
-    let (total, median) = (burst.iter().sum::<f64>(), percentile(&burst, 50));
+    let (burst, overhead) = burst_beside_queries(&mut game, &trips);
+    let median = percentile(&burst, 50);
     row(
         "10,000 orders in one frame on a 512² game map: total time over the same immediate queries",
         AtMost(1.3),
-        total / immediate,
+        overhead,
     );
     row("… median frame, in milliseconds", Target::None, median / 1000.0);
     row("… worst frame over that median", AtMost(2.0), percentile(&burst, 100) / median);
@@ -95,8 +91,27 @@ pub fn measure(map: &Map) {
     idle();
 
     ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(1).build());
-    let threaded: f64 = best_frames(|| answer_all(&mut game, &trips)).iter().sum();
-    row("The 10,000 orders on two threads: times as fast as on one", AtLeast(1.6), total / threaded);
+    // Both are measured against the queries, since the machine's speed drifts.
+    let (_, threaded) = burst_beside_queries(&mut game, &trips);
+    row("The 10,000 orders on two threads: times as fast as on one", AtLeast(1.6), overhead / threaded);
+}
+
+/// The frames that answer `trips` as orders, and their total time over that of the same immediate queries.
+fn burst_beside_queries(game: &mut Game, trips: &[Trip]) -> (Vec<f64>, f64) {
+    let mut queries = Vec::new();
+    let burst = best_frames(|| {
+        let frames = answer_all(game, trips);
+        // They keep their paths, as the units do, and are timed in as many slices.
+        let (pathfinder, mut paths) = (game.pathfinder(), Vec::with_capacity(trips.len()));
+        let slices = trips.chunks(trips.len().div_ceil(frames.len())).map(|slice| {
+            timed(|| paths.extend(slice.iter().map(|&(start, goal)| pathfinder.at(start).path_to(goal)))).1
+        });
+        queries.push(slices.collect());
+        frames
+    });
+    let queries: f64 = best_frames(|| queries.pop().unwrap_or_default()).iter().sum();
+    let overhead = burst.iter().sum::<f64>() / queries;
+    (burst, overhead)
 }
 
 /// The frames after the one that reads the map, and how many searches overran in them.

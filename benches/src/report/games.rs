@@ -14,9 +14,11 @@ use crate::{
     engines::Flat,
     generate::{queries, terrain},
     map::{Map, Rules},
-    timing::{best_of, geometric_mean, percentile, timed},
+    timing::{geometric_mean, mean, percentile, timed},
     world::Game,
 };
+
+const ROUNDS: usize = 10;
 
 pub fn measure(game_map: &Map) {
     let maps = [game_map.clone(), terrain(256)];
@@ -35,16 +37,21 @@ fn range_and_goals(map: &Map) -> [f64; 3] {
     let (starts, goals): (Vec<TilePos>, Vec<TilePos>) =
         queries(map, &mut game, 100, u32::MAX).into_iter().unzip();
     let (pathfinder, rules) = (game.pathfinder(), QueryRules::default());
-    let for_all = |task: &dyn Fn(TilePos) -> u64| {
-        (
-            best_of(5, || starts.iter().map(|&start| task(start)).sum::<u64>()),
-            starts.iter().map(|&start| task(start)).sum::<u64>(),
-        )
-    };
+    // The two take turns, since the machine's speed drifts.
     let ratio = |ours: &dyn Fn(TilePos) -> u64, theirs: &dyn Fn(TilePos) -> u64| {
-        let (ours, theirs) = (for_all(ours), for_all(theirs));
-        assert_eq!(ours.1, theirs.1, "the two disagree on the costs");
-        theirs.0 / ours.0
+        let mut best = [vec![f64::INFINITY; starts.len()], vec![f64::INFINITY; starts.len()]];
+        for _ in 0..ROUNDS {
+            let [ours, theirs] = [(ours, 0), (theirs, 1)].map(|(task, side)| {
+                let costs = starts.iter().zip(&mut best[side]).map(|(&start, best)| {
+                    let (cost, time) = timed(|| task(start));
+                    *best = best.min(time);
+                    cost
+                });
+                costs.sum::<u64>()
+            });
+            assert_eq!(ours, theirs, "the two disagree on the costs");
+        }
+        mean(&best[1]) / mean(&best[0])
     };
     let range = |budget: u32| {
         ratio(

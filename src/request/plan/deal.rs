@@ -2,12 +2,14 @@
 
 use bevy::prelude::*;
 
-use super::{BATCH, QUICK_LANES, Run, lanes::Job};
+use super::{BACKLOG, QUICK_LANES, Run, lanes::Job};
 use crate::{
     request::{PathError, Views, flow::Offer, orders::Ticket},
     search::{Trace, Work, work},
 };
 
+/// The most jobs that a lane is given at a time.
+const LARGEST_BATCH: Work = 128;
 /// After so many restarts, a search works on a snapshot of the map. After twice as many, which means
 /// that the snapshots' routes were cut, it runs to its end on the live one. One a tick may do that.
 const PATIENCE: u8 = 2;
@@ -38,11 +40,14 @@ impl Run<'_> {
                 self.deal(ticket, number, views);
             }
         }
-        let is_backlog = self.orders.queue.len() > QUICK_LANES * BATCH / 4;
+        let is_backlog = self.orders.queue.len() > BACKLOG;
+        let affordable = self.work / (self.planner.usual_cost + work::ORDER) / QUICK_LANES as Work;
+        // A few too many are better than another round, which has to wake the threads again.
+        let batch = (affordable + affordable / 8).clamp(2, LARGEST_BATCH) as usize;
         while self.work > 0
             && let Some(number) =
                 (0..QUICK_LANES).min_by_key(|&number| self.planner.lanes[number].job_count())
-            && self.planner.lanes[number].job_count() < BATCH
+            && self.planner.lanes[number].job_count() < batch
         {
             let queue = &mut self.orders.queue;
             let ticket =

@@ -22,8 +22,8 @@ use crate::search::{Searcher, Work};
 const QUICK_LANES: usize = 4;
 /// A search that holds others up is moved to one of these.
 const SLOW_LANES: usize = 2;
-/// The most jobs that a lane is given at a time.
-const BATCH: usize = 32;
+/// So many waiting orders are a backlog.
+const BACKLOG: usize = 32;
 /// How much work the plugin may do each time that it runs. The default is 2,000.
 ///
 /// Searches, and the building and repair of indices, all draw on it. It counts work and not time, so
@@ -49,6 +49,8 @@ pub(crate) struct Planner {
     /// Answers that wait for their search logs to be played to the end.
     held: Vec<(Job, Answer)>,
     snapshots: Snapshots,
+    /// A running mean of the work that a job takes, by which no more are dealt than are likely to be done.
+    usual_cost: Work,
     /// The last tick had no work to spare.
     was_saturated: bool,
 }
@@ -110,7 +112,8 @@ pub(crate) fn plan(
     run.work -= reserve;
     run.search(&views, budget);
     run.planner.was_saturated = run.work <= 0;
-    let mut spare = run.work.max(0) + reserve;
+    // What the searches overdrew, as by taking a snapshot, comes off the reserve.
+    let mut spare = (run.work + reserve).max(reserve / 8);
     views.list.iter_mut().for_each(|view| view.space.repair_indices(&mut spare));
     views.list.iter_mut().for_each(|view| view.space.build_indices(&mut spare));
 
@@ -187,7 +190,8 @@ impl Run<'_> {
             for number in 0..self.planner.lanes.len() {
                 let mut done = std::mem::take(&mut self.planner.lanes[number].done);
                 for (job, answer) in done.drain(..) {
-                    if job.spent > 0 && self.orders.queue.len() > QUICK_LANES * BATCH {
+                    self.planner.usual_cost += (job.spent - self.planner.usual_cost) / 64;
+                    if job.spent > 0 && self.orders.queue.len() > 4 * BACKLOG {
                         self.fields.count_search(&job.question, job.view, job.spent, views);
                     }
                     self.accept(job, answer, views);
