@@ -108,7 +108,7 @@ pub(crate) struct Fields {
     pub list: Vec<Kept>,
     /// Changes whenever a field may have.
     pub version: u64,
-    /// What searches for each destination have cost since the queue was last short.
+    /// What searches have cost since the queue was last short, by the hash of their view and destination.
     spent: HashMap<u64, Work>,
     /// The entities that have a `FlowField`, oldest first, and why each has no field.
     owners: Vec<(Entity, Option<PathError>)>,

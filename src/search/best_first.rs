@@ -117,6 +117,7 @@ impl<'a, O: OpenList, R: Recorder> Frontier<'a, O, R> {
     ) {
         let known = self.nodes.get(to);
         let is_new = known.cost == UNREACHED;
+        // A cost that is too high to count must still be seen to hit the limit.
         if cost.min(u64::from(UNREACHED - 1)) >= u64::from(known.cost)
             || !(is_new || self.open.accepts_cheaper_way(known))
         {

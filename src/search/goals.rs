@@ -81,6 +81,24 @@ impl Goals {
             .extend(self.postponed.extract_if(.., |(_, end)| Some(end.goal) == first).map(|(_, end)| end));
     }
 
+    /// If the goal is so near that a search had better begin without landmarks, the most that a route
+    /// may cost which is found so.
+    #[inline]
+    pub fn glance_limit(&self, space: &Space, question: &Question, start: Spot) -> Option<u64> {
+        const NEAR: u32 = 24;
+        let (board, end) = (&space.boards()[start.board], self.ends.first()?.spot);
+        let grid = &board.grid;
+        let is_worth_it = question.search == Search::Fast
+            && question.goals.len() == 1
+            && end.board == start.board
+            && grid.rules.topology.steps(end.point - start.point) <= NEAR
+            && board.has_landmarks()
+            && board.jumps_pay_off();
+        is_worth_it.then(|| {
+            2 * grid.rules.distance_to(start.point, Area::point(end.point)) * u64::from(grid.min_cost())
+        })
+    }
+
     /// Brings back the ends that could cost less than `cost`, and tells whether there were any.
     pub fn recall_those_under(&mut self, cost: u32) -> bool {
         let known = self.ends.len();

@@ -17,7 +17,7 @@ use super::{
     walk::{Gait, Walk},
     work,
 };
-use crate::{Search, Textbook, grid::Area};
+use crate::{Search, Textbook};
 
 /// What the nodes of a searcher are being used for.
 #[derive(Clone, Copy, Debug, Default)]
@@ -165,29 +165,15 @@ impl Searcher {
         if question.search == Search::Fast {
             self.goals.postpone_the_farther(space, start);
         }
-        let glance =
-            self.glance_limit(space, question, start).filter(|&limit| limit < self.state.tally.limit.into());
+        let glance = self
+            .goals
+            .glance_limit(space, question, start)
+            .filter(|&limit| limit < self.state.tally.limit.into());
         self.take_aim(space, question, start, glance.is_none(), work);
         if let Some(limit) = glance {
             (self.stage, self.state.tally.limit) = (Stage::Glancing, limit as u32);
         }
         Ok(start)
-    }
-
-    /// The most that a route may cost which is found by [`Stage::Glancing`], if that is worth a try.
-    fn glance_limit(&self, space: &Space, question: &Question, start: Spot) -> Option<u64> {
-        const NEAR: u32 = 24;
-        let (board, end) = (&space.boards()[start.board], self.goals.ends.first()?.spot);
-        let grid = &board.grid;
-        let is_worth_it = question.search == Search::Fast
-            && question.goals.len() == 1
-            && end.board == start.board
-            && grid.rules.topology.steps(end.point - start.point) <= NEAR
-            && board.has_landmarks()
-            && board.jumps_pay_off();
-        is_worth_it.then(|| {
-            2 * grid.rules.distance_to(start.point, Area::point(end.point)) * u64::from(grid.min_cost())
-        })
     }
 
     fn take_aim(

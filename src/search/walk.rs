@@ -172,6 +172,7 @@ impl<'a, E: Estimator, T> Walk<'a, E, T> {
 
     #[inline(always)]
     fn step<O: OpenList, R: Recorder>(&self, here: Here, dir: Dir, frontier: &mut Frontier<O, R>) {
+        /// The search is likely to come so many steps further, and starts to load what it reads there.
         const FORESIGHT: u32 = 3;
         let board = here.board;
         frontier.nodes.prefetch(board.grid.along(here.id, dir, FORESIGHT));

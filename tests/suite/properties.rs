@@ -448,3 +448,33 @@ fn a_map_cut_into_chunks_costs_what_the_whole_map_does() {
         }
     });
 }
+
+#[test]
+fn jumps_longer_than_are_counted_find_what_single_steps_do() {
+    const SIZE: u32 = 400;
+    for_seeds(6, |random| {
+        let hex = TilemapType::Hexagon(HexCoordSystem::RowOdd);
+        let (kind, neighbours) =
+            [(hex, Neighbours::Eight), (default(), Neighbours::Eight), (default(), Neighbours::Four)]
+                [random.usize(..3)];
+        let mut game = Game::empty();
+        let map = NavMap::default().with_empty_cells(Ground::Cost(1)).with_neighbours(neighbours);
+        game.spawn((map, kind, TilemapSize::new(SIZE, SIZE), TilemapGridSize::new(1.0, 1.0)));
+        let tile = |random: &mut Rng| at(random.u32(..SIZE), random.u32(..SIZE));
+        for _ in 0..10 {
+            let size =
+                if kind == hex { [random.u8(1..40); 2] } else { [random.u8(1..=255), random.u8(1..4)] };
+            let [width, height] = if random.bool() { size } else { [size[1], size[0]] };
+            game.spawn((Footprint::new(width, height).at(tile(random)), Blocked));
+            game.set_budget([0, 2000][random.usize(..2)]);
+            game.update();
+            let (from, to) = (tile(random), tile(random));
+            let [fast, plain] = [Search::Fast, Search::TileByTile].map(|search| {
+                game.ask(|ask| {
+                    ask.at(from).path_to(PathRequest::to(to).with_search(search)).map(|path| path.cost())
+                })
+            });
+            assert_eq!(fast, plain, "from {from:?} to {to:?}");
+        }
+    });
+}

@@ -24,7 +24,7 @@ const LINKS: List = |scene| &mut scene.links;
 const UNITS: List = |scene| &mut scene.units;
 
 /// Each with its share of the operations.
-const OPERATIONS: [(u32, Operation); 28] = [
+const OPERATIONS: [(u32, Operation); 29] = [
     (20, Chaos::spawn_map),
     (4, Chaos::move_map),
     (4, Chaos::change_rules),
@@ -53,6 +53,7 @@ const OPERATIONS: [(u32, Operation); 28] = [
     (15, Chaos::cancel),
     (15, Chaos::change_budget),
     (40, Chaos::enable),
+    (10, Chaos::read_maps),
 ];
 
 impl Chaos {
@@ -66,6 +67,11 @@ impl Chaos {
                 return;
             }
         }
+    }
+
+    fn read_maps(&mut self) -> Option<()> {
+        ReadMapsNow.apply(self.game.world());
+        Some(())
     }
 
     /// Takes away every reason for an order to wait.
