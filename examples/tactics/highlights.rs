@@ -24,7 +24,9 @@ fn set_up(mut gizmos: ResMut<GizmoConfigStore>, mut commands: Commands) {
     gizmos.config_mut::<DefaultGizmoConfigGroup>().0.line.width = 3.0;
     commands.spawn((
         CostTag,
-        Text2d::default(),
+        // It is part of the UI, since gizmos would be drawn over text in the world.
+        Text::default(),
+        Node { position_type: PositionType::Absolute, ..default() },
         TextFont::from_font_size(16.0),
         TextBackgroundColor(hud::BACKGROUND),
     ));
@@ -64,18 +66,20 @@ fn tint_units(
 fn show_route(
     plan: Res<Plan>,
     battle: Battle,
-    tag: Single<(&mut Text2d, &mut Transform), With<CostTag>>,
+    tag: Single<(&mut Text, &mut Node), With<CostTag>>,
+    camera: Single<(&Camera, &GlobalTransform)>,
     mut gizmos: Gizmos,
 ) {
-    let (mut text, mut transform) = tag.into_inner();
+    let (mut text, mut node) = tag.into_inner();
     text.clear();
     if let Some(route) = &plan.route
         && let Some(end) = battle.pathfinder.step_pos(&route.end())
+        && let Ok(on_screen) = camera.0.world_to_viewport(camera.1, end.extend(0.0))
         && let Some((_, unit, _)) = plan.unit.and_then(|unit| battle.units.get(unit).ok())
     {
         draw_route(&mut gizmos, &battle.pathfinder, route, ROUTE);
         gizmos.circle_2d(end, 4.0, ROUTE);
         text.0 = format!("{}/{}", route.cost(), unit.budget);
-        transform.translation = (end + Vec2::Y * 20.0).extend(20.0);
+        (node.left, node.top) = (px(on_screen.x - 24.0), px(on_screen.y + 8.0));
     }
 }

@@ -70,7 +70,7 @@ impl PathRequest {
         }
     }
 
-    /// Stop on a neighbour of the goal, and not on it. The goal may be blocked.
+    /// Stop on a neighbour of the goal, and not on it. The goal may be blocked, or behind a closed edge.
     pub fn adjacent(self) -> Self {
         Self { margin: Margin::NextTo, ..self }
     }

@@ -381,3 +381,17 @@ fn a_unit_that_settled_for_less_goes_on_when_the_way_opens() {
     game.walk(unit);
     assert_eq!(game.cell(unit), at(6, 0));
 }
+
+#[test]
+fn a_shortcut_that_opens_while_a_search_works_on_a_snapshot_is_found_afterwards() {
+    let mut game = Game::new(&serpentine(64));
+    game.set_budget(5);
+    let unit = game.spawn(long_order());
+    for x in 1..10 {
+        game.set(at(x, 2), '2');
+        game.update();
+    }
+    game.set(at(0, 1), '.');
+    game.run_until(|game| game.heard(unit).len() == 2);
+    assert_eq!(game.heard(unit)[1], Heard::Found(game.order(long_order(), ()).unwrap().cost()));
+}

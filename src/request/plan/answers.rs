@@ -4,6 +4,7 @@ use bevy::prelude::*;
 
 use super::{
     Run,
+    deal::is_on_snapshot,
     lanes::{Answer, Job},
     snapshots::Snapshots,
 };
@@ -77,7 +78,12 @@ pub(super) fn deliver(world: &mut World, ticket: Ticket, answer: Answer) {
     let had_obstacles = !std::mem::take(&mut order.obstacles).is_empty();
     match answer {
         Ok(mut path) => {
+            let was_on_snapshot = is_on_snapshot(order.restarts);
             (order.need, order.restarts, order.is_delivering) = (None, 0, true);
+            if was_on_snapshot {
+                // A shortcut may have opened since the snapshot was taken.
+                orders.ask(ticket.unit, Need::Shortcut);
+            }
             path.answers_order = true;
             let cost = path.cost();
             if let Ok(mut unit) = world.get_entity_mut(ticket.unit) {

@@ -16,6 +16,10 @@ const PATIENCE: u8 = 2;
 /// An order that has waited so many ticks for its map is mentioned in the log.
 const TICKS_BEFORE_WARNING: u32 = 300;
 
+pub(super) fn is_on_snapshot(restarts: u8) -> bool {
+    (PATIENCE..2 * PATIENCE).contains(&restarts)
+}
+
 impl Run<'_> {
     pub(super) fn set_slow_jobs_aside(&mut self, fair_share: Work) {
         let (quick, slow) = self.planner.lanes.split_at_mut(QUICK_LANES);
@@ -72,8 +76,7 @@ impl Run<'_> {
                     Offer::Soon => return self.work -= work::ORDER / 8,
                     _ => None,
                 };
-                let is_harried =
-                    (PATIENCE..2 * PATIENCE).contains(&order.restarts) && !is_stepped && field.is_none();
+                let is_harried = is_on_snapshot(order.restarts) && !is_stepped && field.is_none();
                 let snapshot = is_harried
                     .then(|| self.planner.snapshots.since(ticket, last_ticket, view, views, &mut self.work));
                 let trace = self
