@@ -29,6 +29,8 @@ impl Traffic<'_> {
         for id in links {
             if self.agents[id].step.is_some_and(|step| !self.is_link_open(id, step.to)) {
                 self.release_step(id);
+                // Its unit is read again before it moves.
+                self.agents[id].seconds_left = 0.0;
             }
         }
         for round in 1..=MOST_ROUNDS {
@@ -73,7 +75,7 @@ impl Traffic<'_> {
         for (id, old) in before {
             let agent = &mut self.agents[id];
             let Some(step) = agent.step else { continue };
-            agent.has_moved |= step.progress != old;
+            agent.has_moved |= step.progress != old && (step.link.is_none() || step.progress == 1.0);
             if step.progress == if step.is_backing { 0.0 } else { 1.0 } && agent.is_paced() {
                 let used = (step.progress - old).abs() * step.length / agent.speed.unwrap_or(1.0);
                 agent.seconds_left = (agent.seconds_left - used).max(0.0);

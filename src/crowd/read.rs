@@ -103,10 +103,15 @@ impl Traffic<'_> {
         let body = map.body(unit.profile.as_deref().map_or(1, Profile::size));
         // A mover that keeps its own time may be a step ahead, or still animating the last.
         let tolerance = if agent.speed.is_some() { 0.5 } else { Stride::MAX_LENGTH };
-        let is_linking = agent.step.is_some_and(|step| step.link.is_some()) || !agent.entered.is_empty();
-        let is_displaced = position.is_some_and(|position| {
-            !is_linking && map.frame.tiles_between(position, map.frame.world(agent.position())) > tolerance
+        let is_off = position.is_some_and(|position| {
+            map.frame.tiles_between(position, map.frame.world(agent.position())) > tolerance
         });
+        // A game may move a unit that is in a link, to animate it. That counts only if the link then closes.
+        let is_linking = agent.step.is_some_and(|step| step.link.is_some()) || !agent.entered.is_empty();
+        if is_off && is_linking {
+            unit.occupant.bypass_change_detection().report.position = None;
+        }
+        let is_displaced = is_off && !is_linking;
         let is_entering = agent.presence == Presence::Absent
             || agent.body != body
             || agent.entered.is_empty() && known_map != Some(map.entity)

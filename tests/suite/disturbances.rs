@@ -149,3 +149,19 @@ fn a_next_level_that_overlaps_the_last_for_a_frame_takes_the_next_order() {
     game.walk(unit);
     assert_eq!(game.status(unit), PathStatus::Arrived);
 }
+
+#[test]
+fn an_occupant_that_is_moved_while_in_a_link_is_never_put_back_at_its_entrance() {
+    for link_closes in [false, true] {
+        let mut game = Game::new("...@../...@..");
+        let link = game.spawn(Link::one_way(at(0, 0), at(5, 0), 10));
+        let unit = game.walker(at(0, 0), 1.0);
+        game.entity(unit).insert((Occupant::default(), PathRequest::to(at(5, 0))));
+        game.run(5);
+        game.entity(unit).insert(Transform::from_xyz(4.0 * TILE, TILE, 0.0));
+        game.update();
+        game.entity(link).get_mut::<Link>().unwrap().enabled = !link_closes;
+        assert!(game.walk(unit).iter().all(|position| position.x >= 4.0 * TILE));
+        assert_eq!(game.status(unit), PathStatus::Arrived);
+    }
+}
