@@ -117,9 +117,9 @@ impl Nodes {
         }
     }
 
-    /// The number of nodes that the array holds.
+    /// The number of nodes that it has memory for.
     pub fn capacity(&self) -> usize {
-        self.array.len()
+        self.array.len().max(self.table.len())
     }
 
     #[inline(always)]

@@ -57,6 +57,10 @@ impl Overlay {
         }
     }
 
+    pub fn capacity(&self) -> usize {
+        self.nodes.len()
+    }
+
     pub fn bytes(&self) -> usize {
         size_of_val(&*self.nodes)
     }

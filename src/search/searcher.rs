@@ -141,7 +141,7 @@ impl Searcher {
 
     /// The number of nodes that it has memory for.
     pub fn capacity(&self) -> usize {
-        self.state.nodes.capacity()
+        self.state.nodes.capacity().max(self.state.overlay.capacity())
     }
 
     pub fn bytes(&self) -> usize {

@@ -14,6 +14,8 @@ use self::{referee::Referee, scene::Scene};
 use crate::{game::Game, model::Model};
 
 const OPERATIONS_PER_GAME: u64 = 1000;
+/// In frames. An occupant that gets nowhere tries other routes for 94 seconds, and gives up 30 after.
+const LONGEST_ORDER: u32 = 150 * 60;
 
 struct Chaos {
     game: Game,
@@ -49,7 +51,7 @@ impl Chaos {
         let mut frames = 0;
         while let Some(unit) = self.referee.unit_with_order() {
             frames += 1;
-            assert!(frames < 5000, "the order of {unit} never ends: {:?}", self.game.status(unit));
+            assert!(frames < LONGEST_ORDER, "the order of {unit} never ends: {:?}", self.game.status(unit));
             self.frame();
         }
 
