@@ -154,7 +154,7 @@ impl Traffic<'_> {
             let is_passable = |side| grid.cost_at(side) != 0 || grid.rules.corners == Corners::Allow;
             step.shadow = [first, second].into_iter().find(|&side| !has_unit(side) && is_passable(side));
             if step.shadow.is_none() {
-                return Attempt::Barred(None);
+                return Attempt::Barred(self.occupancy.at(agent.at.at(first)).holder.get());
             }
         }
         step.leader = claims.holder.get();

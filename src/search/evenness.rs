@@ -1,13 +1,13 @@
 //! How even the ground round each tile is, which decides how far its successors can be pruned.
 
-use crate::grid::{Area, Grid};
+use crate::grid::{Area, DirSet, Grid};
 
 /// What lies round a tile, apart from walls.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Evenness {
     /// Only ground of its own cost. Jumps cross no other tiles.
     Even,
-    /// A link, or other costs, but none so high that a diagonal step loses to a turn on this tile.
+    /// A link, or other costs, but none so unlike its own that a right-angled turn on it could pay.
     Gentle,
     Rough,
     /// A closed edge.
@@ -20,22 +20,24 @@ impl Evenness {
     #[inline]
     fn of(grid: &Grid, index: u32, link_tiles: &[u32]) -> Self {
         let cost = u32::from(grid.cost(index));
-        let any = |test: &dyn Fn(u32) -> bool| test(index) || !grid.neighbours_where(index, test).is_empty();
+        let around = || DirSet::ALL.into_iter().map(|dir| grid.neighbour(index, dir)).chain([index]);
         let differs = |other| grid.is_open(other) & (u32::from(grid.cost(other)) != cost);
-        let (straight, diagonal) = (grid.rules.straight, grid.rules.diagonal);
         if cost == 0 {
-            Self::Even
-        } else if grid.has_fences() && any(&|other| !grid.fence(other).edges().is_empty()) {
-            Self::Fenced
+            return Self::Even;
+        } else if grid.has_fences() && around().any(|other| !grid.fence(other).edges().is_empty()) {
+            return Self::Fenced;
         } else if (grid.is_uniform() || grid.neighbours_where(index, differs).is_empty())
             && link_tiles.binary_search(&index).is_err()
         {
-            Self::Even
-        } else if any(&|other| (diagonal - straight) * u32::from(grid.cost(other)) >= straight * cost) {
-            Self::Rough
-        } else {
-            Self::Gentle
+            return Self::Even;
         }
+        let costs = around().map(|other| u32::from(grid.cost(other))).filter(|&cost| cost != 0);
+        let (least, most) = costs.fold((cost, cost), |(least, most), cost| (least.min(cost), most.max(cost)));
+        let (straight, extra) = (grid.rules.straight, grid.rules.diagonal - grid.rules.straight);
+        // A diagonal beats two straight steps by way of this tile, and two straight steps beat two diagonals.
+        let no_turn_pays =
+            extra * most < straight * cost && straight * most < (straight + extra) * cost + extra * least;
+        if no_turn_pays { Self::Gentle } else { Self::Rough }
     }
 }
 

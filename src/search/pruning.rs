@@ -82,9 +82,8 @@ impl Pruning {
             let pruned = turns.flatten().chain([dir]).collect();
             open & topology.dirs()
                 & match evenness {
-                    Evenness::Even => pruned,
-                    Evenness::Gentle if !leading.has(dir) => pruned,
-                    Evenness::Gentle | Evenness::Rough => forward,
+                    Evenness::Even | Evenness::Gentle => pruned,
+                    Evenness::Rough => forward,
                     Evenness::Fenced => DirSet::ALL,
                 }
         };

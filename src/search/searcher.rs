@@ -43,7 +43,7 @@ pub(crate) struct Searcher {
     segments: Vec<Segment>,
     smoother: Smoother,
     /// Ranges tend to be alike, so the next one reserves this much.
-    last_range_size: usize,
+    usual_range_size: usize,
 }
 
 /// What the loop works on, apart from its open list.
@@ -119,7 +119,7 @@ impl Searcher {
 
     /// Every tile within the question's cost. Its goals are not read.
     pub fn range(&mut self, space: &Space, question: &Question) -> Range {
-        let mut range = Range::new(space, self.last_range_size);
+        let mut range = Range::new(space, self.usual_range_size);
         let Some(start) = self.prepare(space, question) else { return range };
         self.state.nodes.reset(space.node_count(), true);
         self.buckets.restart(0);
@@ -130,7 +130,7 @@ impl Searcher {
         self.state.run((space, Some(start)), (&mut self.buckets, (), Gait::Pruned), collect, &mut (), &mut {
             work::UNLIMITED
         });
-        self.last_range_size = range.len().min(1 << 14);
+        self.usual_range_size = range.len().max(self.usual_range_size * 7 / 8).min(1 << 14);
         range
     }
 
