@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// A unit that has no news is judged once in so many ticks.
-const JUDGED_EVERY: u32 = 16;
+const JUDGED_EVERY: u32 = 32;
 
 impl Traffic<'_> {
     /// Gives every unit its position, and returns the agents that have more to tell.

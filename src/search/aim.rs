@@ -58,7 +58,10 @@ impl Beacon {
 
 /// How beacons are turned into an estimate.
 pub(super) trait Estimator: Copy {
-    const READS_LANDMARKS: bool = false;
+    /// Only the fast search jumps and reads landmarks, so the others are compiled without that.
+    const IS_FAST: bool = false;
+    /// It does not read the point that it is given.
+    const IS_BLIND: bool = false;
 
     /// `cost` is the tile's own, without the query's rules.
     fn estimate(self, beacons: &[(usize, Beacon)], board: &Board, index: u32, point: IVec2, cost: u8) -> u32;
@@ -69,7 +72,7 @@ pub(super) trait Estimator: Copy {
 pub(super) struct Sharpest;
 
 impl Estimator for Sharpest {
-    const READS_LANDMARKS: bool = true;
+    const IS_FAST: bool = true;
 
     #[inline(always)]
     fn estimate(self, beacons: &[(usize, Beacon)], board: &Board, index: u32, point: IVec2, cost: u8) -> u32 {
@@ -83,6 +86,8 @@ impl Estimator for Sharpest {
 
 /// No estimate, for searches that flood.
 impl Estimator for () {
+    const IS_BLIND: bool = true;
+
     #[inline(always)]
     fn estimate(self, _: &[(usize, Beacon)], _: &Board, _: u32, _: IVec2, _: u8) -> u32 {
         0

@@ -85,6 +85,7 @@ impl<'a, O: OpenList, R: Recorder> Frontier<'a, O, R> {
     }
 
     /// Expands nodes until the search ends or the work runs out.
+    #[inline(always)]
     pub fn run(&mut self, problem: &mut impl Problem) -> Progress {
         while self.work > 0 {
             let Some(id) = self.open.pop() else { return Progress::Exhausted };

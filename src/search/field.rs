@@ -39,22 +39,36 @@ pub(crate) struct Field {
     suspects: Vec<NodeId>,
     /// Nodes that may have a better first step than they know of.
     hopefuls: Vec<NodeId>,
+    /// No edit has come since it began. Pruning is sound only then.
+    is_pristine: bool,
 }
 
 /// The steps of a space, reversed.
 struct Backwards<'a> {
     space: &'a Space,
     links: &'a [Link],
+    prunes: bool,
 }
 
 impl Backwards<'_> {
-    /// Calls `each` with every open tile that has a step to `id`, that step and its cost.
+    /// Calls `each` with every open tile that has a step to `id`, that step and its cost. `onward` is the
+    /// step that leaves `id`.
     #[inline(always)]
-    fn for_each_source(&self, id: NodeId, mut each: impl FnMut(NodeId, Arrival, u32)) {
+    fn for_each_source(&self, id: NodeId, onward: Arrival, mut each: impl FnMut(NodeId, Arrival, u32)) {
         let board = &self.space.boards()[self.space.board_of(id)];
         let (grid, index) = (&board.grid, id - board.base);
         let cost = u32::from(grid.cost(index));
-        for dir in grid.entrances(index) {
+        // Even ground is the same both ways, so it is pruned as a search that goes forwards is.
+        let dirs = match board
+            .jumps
+            .as_ref()
+            .filter(|jumps| self.prunes && jumps.is_even(index))
+            .zip(onward.dir())
+        {
+            Some((jumps, dir)) => jumps.directions(grid, index, Arrival::step(dir.opposite()), false),
+            None => grid.entrances(index),
+        };
+        for dir in dirs {
             each(grid.neighbour(id, dir), Arrival::step(dir.opposite()), grid.step(dir) * cost);
         }
         if !self.links.is_empty() {
@@ -77,6 +91,7 @@ impl Problem for Backwards<'_> {
     fn expand<O: OpenList, R: Recorder>(&mut self, id: NodeId, node: Node, frontier: &mut Frontier<O, R>) {
         self.for_each_source(
             id,
+            node.arrival(),
             #[inline(always)]
             |source, step, cost| {
                 frontier.offer(id, source, step, u64::from(node.cost) + u64::from(cost), || 0);
@@ -110,7 +125,7 @@ fn is_open(space: &Space, id: NodeId) -> bool {
 impl Field {
     pub fn new(destination: Destination) -> Self {
         let (nodes, open, ends, links, suspects, hopefuls) = Default::default();
-        Self { destination, nodes, open, ends, links, numbering: None, suspects, hopefuls }
+        Self { destination, nodes, open, ends, links, numbering: None, suspects, hopefuls, is_pristine: true }
     }
 
     /// Starts again towards other goals, on the memory that it has.
@@ -132,7 +147,10 @@ impl Field {
             self.begin(space);
         } else if edits.is_empty() {
             return;
+        } else if self.is_pristine && !self.is_ready() {
+            self.begin(space);
         }
+        self.is_pristine = edits.is_empty();
         self.links = space.links().to_vec();
         self.links.sort_by_key(|link| link.to.id);
         for (board, change) in edits.iter().flat_map(|(map, change)| {
@@ -196,7 +214,7 @@ impl Field {
                 }
             }
         }
-        let progress = frontier.run(&mut Backwards { space, links: &self.links });
+        let progress = frontier.run(&mut Backwards { space, links: &self.links, prunes: self.is_pristine });
         *work = frontier.work;
         if progress == Progress::Exhausted {
             (self.suspects, self.hopefuls) = Default::default();
@@ -218,9 +236,13 @@ impl Field {
         }
         self.nodes.forget(id);
         self.hopefuls.push(id);
-        Backwards { space, links: &self.links }.for_each_source(id, |source, _, _| {
-            self.suspects.extend((self.nodes.get(source).parent == id).then_some(source));
-        });
+        Backwards { space, links: &self.links, prunes: false }.for_each_source(
+            id,
+            node.arrival(),
+            |source, _, _| {
+                self.suspects.extend((self.nodes.get(source).parent == id).then_some(source));
+            },
+        );
     }
 
     /// The next tile from `spot`, the step there, and the cost from `spot` to the goal.

@@ -58,6 +58,11 @@ impl Jumps {
         prefetch_index(&self.outlooks, index as usize);
     }
 
+    #[inline(always)]
+    pub fn is_even(&self, index: u32) -> bool {
+        !self.evenness.is_uneven(index)
+    }
+
     /// The directions worth leaving a tile in that was entered along `arrival`.
     #[inline(always)]
     pub fn directions(&self, grid: &Grid, index: u32, arrival: Arrival, is_jumping: bool) -> DirSet {

@@ -58,7 +58,7 @@ struct State {
 
 impl State {
     /// Runs the loop, after opening `start` if there is one.
-    #[inline]
+    #[inline(never)]
     fn run<R: Recorder>(
         &mut self,
         (space, start): (&Space, Option<Spot>),

@@ -88,8 +88,9 @@ impl<E: Estimator, T: FnMut(NodeId, Node) -> bool> Problem for Walk<'_, E, T> {
             self.floor = Floor::new(self.space.board_of(id), self.space, self.aim, self.style);
         }
         let Floor { board, jumps, is_jumping, halts, .. } = self.floor;
-        let index = id - board.base;
-        let here = Here { board, id, cost: node.cost.into(), index, point: board.grid.point(index) };
+        let (index, is_jumping) = (id - board.base, E::IS_FAST && is_jumping);
+        let point = if E::IS_BLIND && !self.has_rules { IVec2::ZERO } else { board.grid.point(index) };
+        let here = Here { board, id, cost: node.cost.into(), index, point };
         if self.has_rules && halts.iter().any(|(_, halt)| halt.area.contains(here.point)) {
             frontier.work -= work::RULES;
             self.step_by_the_rules(here, frontier);
@@ -100,7 +101,7 @@ impl<E: Estimator, T: FnMut(NodeId, Node) -> bool> Problem for Walk<'_, E, T> {
             );
             if let Some(jumps) = jumps.filter(|_| is_jumping) {
                 self.jump(here, dirs, jumps, frontier);
-            } else if E::READS_LANDMARKS {
+            } else if E::IS_FAST {
                 each_dir!(dirs, |dir| self.step(here, dir, frontier));
             } else {
                 // Without an estimate to steer, the directions follow no pattern that unrolling could use.
@@ -176,7 +177,7 @@ impl<'a, E: Estimator, T> Walk<'a, E, T> {
         const FORESIGHT: u32 = 3;
         let board = here.board;
         frontier.nodes.prefetch(board.grid.along(here.id, dir, FORESIGHT));
-        if let Some(landmarks) = board.landmarks.as_ref().filter(|_| E::READS_LANDMARKS) {
+        if let Some(landmarks) = board.landmarks.as_ref().filter(|_| E::IS_FAST) {
             landmarks.prefetch(board.grid.along(here.index, dir, FORESIGHT));
         }
         self.go(here, dir, 1, |_, cost| cost, frontier);

@@ -33,7 +33,7 @@ pub fn measure(map: &Map) {
     trips.retain(|&(start, goal)| starts.insert(start) & goals.insert(goal));
     trips.truncate(10_000);
 
-    let (many, few) = (march(map, &trips), march(map, &trips[..1000]));
+    let [many, few] = march_in_turns(map, [&trips, &trips[..1000]]);
     row(
         "10,000 colliding units on a 512² game map: mean milliseconds a frame",
         AtMost(4.0),
@@ -66,25 +66,26 @@ pub fn measure(map: &Map) {
     one_goal(map, &trips);
 }
 
+#[derive(Default)]
 struct March {
     busy_frames: Vec<f64>,
+    microseconds: f64,
     /// How many had arrived after each second.
     arrivals: Vec<usize>,
 }
 
 impl March {
-    /// Plays until `count` units have arrived, or the seconds of play or of the clock have run out.
-    fn play(game: &mut Game, count: usize, clock_seconds: f64, arrived: impl Fn(&World) -> usize) -> Self {
-        let (mut frames, mut arrivals) = (Vec::new(), Vec::new());
-        while arrivals.len() < MOST_SECONDS
-            && arrivals.last() != Some(&count)
-            && frames.iter().sum::<f64>() < clock_seconds * 1e6
-        {
-            frames.extend((0..60).map(|_| timed(|| game.app.update()).1));
-            arrivals.push(arrived(game.app.world()));
+    /// Plays one second, and tells whether fewer than `count` units had arrived before it.
+    fn play(&mut self, game: &mut Game, count: usize, arrived: impl Fn(&World) -> usize) -> bool {
+        let goes_on = self.arrivals.len() < MOST_SECONDS && self.arrivals.last() != Some(&count);
+        if goes_on {
+            let frames: Vec<f64> = (0..60).map(|_| timed(|| game.app.update()).1).collect();
+            self.microseconds += frames.iter().sum::<f64>();
+            self.busy_frames.extend(frames);
+            self.busy_frames.truncate(BUSY_FRAMES);
+            self.arrivals.push(arrived(game.app.world()));
         }
-        frames.truncate(BUSY_FRAMES);
-        Self { busy_frames: frames, arrivals }
+        goes_on
     }
 
     fn print_arrivals(&self, seconds: usize) {
@@ -93,12 +94,20 @@ impl March {
     }
 }
 
-fn march(map: &Map, trips: &[Trip]) -> March {
-    let mut game = Game::ready(map);
-    let units = spawn_units(&mut game, trips, Occupant::default());
-    March::play(&mut game, units.len(), f64::INFINITY, |world| {
-        units.iter().filter(|&&unit| world.get(unit) == Some(&PathStatus::Arrived)).count()
-    })
+/// The armies take turns of a second, since the machine's speed drifts.
+fn march_in_turns(map: &Map, armies: [&[Trip]; 2]) -> [March; 2] {
+    let mut armies = armies.map(|trips| {
+        let mut game = Game::ready(map);
+        let units = spawn_units(&mut game, trips, Occupant::default());
+        (March::default(), game, units)
+    });
+    let play = |(march, game, units): &mut (March, Game, Vec<Entity>)| {
+        march.play(game, units.len(), |world| {
+            units.iter().filter(|&&unit| world.get(unit) == Some(&PathStatus::Arrived)).count()
+        })
+    };
+    while armies.each_mut().map(play).contains(&true) {}
+    armies.map(|(march, ..)| march)
 }
 
 /// Its agents hop, here as often as ours finish a step. One that fails asks again.
@@ -144,12 +153,15 @@ fn march_with_northstar(map: &Map, trips: &[Trip]) -> March {
                 .id()
         })
         .collect();
-    March::play(&mut game, agents.len(), PEER_SECONDS, |world| {
+    let arrived = |world: &World| {
         let has_arrived = |&(&agent, trip): &(&Entity, &Trip)| {
             world.get::<AgentPos>(agent).is_some_and(|position| position.0 == voxel(trip.1))
         };
         agents.iter().zip(trips).filter(has_arrived).count()
-    })
+    };
+    let mut march = March::default();
+    while march.microseconds < PEER_SECONDS * 1e6 && march.play(&mut game, agents.len(), arrived) {}
+    march
 }
 
 fn one_goal(map: &Map, trips: &[Trip]) {
