@@ -234,6 +234,14 @@ impl Field {
         {
             return;
         }
+        // Pruning hangs whole areas on one tile, and most of them have another way that is as cheap.
+        let is_as_cheap = |&(next, step, cost): &(NodeId, Arrival, u32)| {
+            step != Arrival::LINK && self.nodes.get(next).cost.checked_add(cost) == Some(node.cost)
+        };
+        if let Some((next, step, _)) = steps_from(space, id).find(is_as_cheap).filter(|_| is_open(space, id))
+        {
+            return self.nodes.reach(id, node, node.cost, next, step);
+        }
         self.nodes.forget(id);
         self.hopefuls.push(id);
         Backwards { space, links: &self.links, prunes: false }.for_each_source(
