@@ -1,6 +1,6 @@
 //! The open list of the exact searches: a bucket for each of the next few thousand keys.
 
-use std::{cmp::Reverse, collections::BinaryHeap, hint::select_unpredictable};
+use std::{cmp::Reverse, collections::BinaryHeap};
 
 use super::{best_first::OpenList, nodes::NodeId};
 use crate::grid::ones;
@@ -14,17 +14,14 @@ const END: u32 = u32::MAX;
 pub(crate) struct Buckets {
     /// The last key taken. The buckets hold keys from here up to a window's width above.
     floor: u32,
-    len: usize,
     /// The newest entry of each bucket.
     heads: Box<[u32; WINDOW as usize]>,
     /// A bit for each bucket that has entries. That of the floor's is cleared only as the floor rises.
     filled: [u64; 64],
     filled_words: u64,
-    /// Linked lists of a node and the next entry.
+    /// Linked lists of a node and the next entry. Those not used since the restart come last, and hold `END`.
     entries: Vec<(NodeId, u32)>,
-    /// The entries from this one on have not been used since the restart.
-    used: u32,
-    /// The first of a list of entries that are no longer in use.
+    /// The first of a list of the entries that are not in use. It ends just past the last entry.
     free: u32,
     beyond: BinaryHeap<Reverse<(u32, NodeId)>>,
 }
@@ -33,13 +30,11 @@ impl Default for Buckets {
     fn default() -> Self {
         Self {
             floor: 0,
-            len: 0,
             heads: Box::new([END; WINDOW as usize]),
             filled: [0; 64],
             filled_words: 0,
             entries: Vec::new(),
-            used: 0,
-            free: END,
+            free: 0,
             beyond: BinaryHeap::new(),
         }
     }
@@ -53,12 +48,18 @@ impl Buckets {
                 self.heads[(64 * word + bit) as usize] = END;
             }
         }
+        for (entry, next) in self.entries.iter_mut().take_while(|entry| entry.0 != END).zip(1..) {
+            *entry = (END, next);
+        }
         self.beyond.clear();
-        (self.floor, self.len, self.used, self.free) = (floor, 0, 0, END);
+        (self.floor, self.free) = (floor, 0);
     }
 
     pub fn is_empty(&self) -> bool {
-        self.len == 0
+        let is_spent = |word: u32| {
+            ones(self.filled[word as usize]).all(|bit| self.heads[(64 * word + bit) as usize] == END)
+        };
+        self.beyond.is_empty() && ones(self.filled_words).all(is_spent)
     }
 
     /// The key of the node taken last.
@@ -71,7 +72,6 @@ impl Buckets {
     /// estimate: the floor never passes the cost of the best route.
     #[inline(always)]
     pub fn insert(&mut self, key: u32, node: NodeId) {
-        self.len += 1;
         self.put(key.max(self.floor), node);
     }
 
@@ -82,24 +82,19 @@ impl Buckets {
         }
         let bucket = (key % WINDOW) as usize;
         let (word, bit) = (bucket / 64, 1 << (bucket % 64));
-        let next = self.heads[bucket];
+        let position = self.free;
+        let Some(entry) = self.entries.get_mut(position as usize) else { return self.grow_for(key, node) };
+        (_, self.free) =
+            std::mem::replace(entry, (node, std::mem::replace(&mut self.heads[bucket], position)));
         self.filled[word] |= bit;
         self.filled_words |= 1 << word;
-        // Each choice here is a coin toss, so none is a branch.
-        let is_unused = self.free == END;
-        let position = self.free.min(self.used);
-        if position as usize >= self.entries.len() {
-            self.grow();
-        }
-        let (_, next_free) = std::mem::replace(&mut self.entries[position as usize], (node, next));
-        self.heads[bucket] = position;
-        self.used += u32::from(is_unused);
-        self.free = select_unpredictable(is_unused, END, next_free);
     }
 
     #[cold]
-    fn grow(&mut self) {
-        self.entries.resize(2 * self.entries.len().max(32), (0, END));
+    #[inline(never)]
+    fn grow_for(&mut self, key: u32, node: NodeId) {
+        self.entries.extend((self.free..2 * self.free.max(32)).map(|position| (END, position + 1)));
+        self.put(key, node);
     }
 
     #[cold]
@@ -109,12 +104,11 @@ impl Buckets {
 
     #[inline(always)]
     pub fn take(&mut self) -> Option<NodeId> {
-        self.len = self.len.checked_sub(1)?;
         if self.heads[(self.floor % WINDOW) as usize] == END {
             self.raise_floor();
         }
         let head = &mut self.heads[(self.floor % WINDOW) as usize];
-        let (node, next) = &mut self.entries[*head as usize];
+        let (node, next) = self.entries.get_mut(*head as usize)?;
         self.free = std::mem::replace(head, std::mem::replace(next, self.free));
         Some(*node)
     }

@@ -58,8 +58,12 @@ impl EvennessMap {
 
     #[inline(always)]
     pub fn at(&self, index: u32) -> Evenness {
-        let byte = self.bits.get(index as usize / 4);
-        byte.map_or(Evenness::Even, |byte| Evenness::ALL[usize::from(byte >> (index % 4 * 2) & 3)])
+        match self.bits.get(index as usize / 4).map_or(0, |byte| byte >> (index % 4 * 2) & 3) {
+            0 => Evenness::Even,
+            1 => Evenness::Gentle,
+            2 => Evenness::Rough,
+            _ => Evenness::Fenced,
+        }
     }
 
     #[inline(always)]

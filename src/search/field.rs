@@ -65,7 +65,7 @@ impl Backwards<'_> {
             .filter(|jumps| self.prunes && jumps.is_even(index))
             .zip(onward.dir())
         {
-            Some((jumps, dir)) => jumps.directions(grid, index, Arrival::step(dir.opposite()), false),
+            Some((jumps, dir)) => jumps.step_directions(grid, index, Arrival::step(dir.opposite())),
             None => grid.entrances(index),
         };
         for dir in dirs {

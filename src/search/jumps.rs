@@ -63,17 +63,23 @@ impl Jumps {
         !self.evenness.is_uneven(index)
     }
 
-    /// The directions worth leaving a tile in that was entered along `arrival`.
+    /// The directions worth jumping in from a tile that was entered along `arrival`.
     #[inline(always)]
-    pub fn directions(&self, grid: &Grid, index: u32, arrival: Arrival, is_jumping: bool) -> DirSet {
-        // Both have the moves. A jump reads the outlook anyway, and for steps the grid is more compact.
-        let open = match is_jumping || grid.rules.topology == Topology::Four {
-            true => self.outlooks[index as usize].open(),
-            false => grid.moves(index),
-        };
+    pub fn jump_directions(&self, grid: &Grid, index: u32, arrival: Arrival) -> DirSet {
+        let open = self.outlooks[index as usize].open();
+        arrival
+            .dir()
+            .map_or_else(|| grid.moves(index), |dir| self.pruning.onward(self.evenness.at(index), dir, open))
+    }
+
+    /// The same for single steps. It reads the grid, which is more compact, where that tells enough.
+    #[inline(always)]
+    pub fn step_directions(&self, grid: &Grid, index: u32, arrival: Arrival) -> DirSet {
         match arrival.dir() {
-            Some(dir) => self.pruning.onward(self.evenness.at(index), dir, open),
-            None => grid.moves(index),
+            Some(dir) if grid.rules.topology != Topology::Four => {
+                self.pruning.onward(self.evenness.at(index), dir, grid.moves(index))
+            }
+            _ => self.jump_directions(grid, index, arrival),
         }
     }
 

@@ -74,6 +74,8 @@ pub(crate) struct Nodes {
     /// A cost, a parent and flags, by node. They are plain integers, so that the allocator hands out
     /// zeroed pages that cost nothing until they are used.
     array: Vec<[u32; 3]>,
+    /// The node that the array begins with. It goes round from there.
+    origin: NodeId,
     /// The same and the node, by its hash.
     table: Vec<[u32; 4]>,
     /// How many more nodes the table takes. At zero, the array is in use.
@@ -92,13 +94,26 @@ impl Nodes {
             (self.array, self.table) = Default::default();
             GENERATION
         });
-        self.node_count = node_count;
+        (self.node_count, self.origin) = (node_count, 0);
         if floods || node_count <= SLOTS {
             self.use_array();
         } else {
             self.table.resize(SLOTS, [0; 4]);
             self.room = MOST_IN_TABLE;
         }
+    }
+
+    /// Names the node that a search spreads from, before it stores any. Searches from all over the map
+    /// then use the same memory, which is likely to be in the cache.
+    #[inline]
+    pub fn centre_on(&mut self, origin: NodeId) {
+        self.origin = origin;
+    }
+
+    #[inline(always)]
+    fn array_slot(&self, id: NodeId) -> u32 {
+        let ahead = id.wrapping_sub(self.origin);
+        ahead.min(ahead.wrapping_add(self.node_count as u32))
     }
 
     #[inline]
@@ -113,7 +128,8 @@ impl Nodes {
     fn move_to_array(&mut self) {
         self.use_array();
         for &[cost, parent, flags, id] in self.table.iter().filter(|slot| slot[2] >= self.generation) {
-            self.array[id as usize] = [cost, parent, flags];
+            let slot = self.array_slot(id);
+            self.array[slot as usize] = [cost, parent, flags];
         }
     }
 
@@ -125,13 +141,14 @@ impl Nodes {
     #[inline(always)]
     pub fn get(&self, id: NodeId) -> Node {
         if self.room == 0 {
-            let [cost, parent, flags] = self.array[id as usize];
+            let slot = self.array_slot(id);
+            let [cost, parent, flags] = self.array[slot as usize];
             let kept = |value, stale| select_unpredictable(flags >= self.generation, value, stale);
             return Node {
                 cost: kept(cost, UNREACHED),
                 parent: kept(parent, id),
                 flags: kept(flags, 0),
-                slot: id,
+                slot,
             };
         }
         let mut slot = id.wrapping_mul(0x9E37_79B1) >> (u32::BITS - SLOTS.ilog2());
@@ -148,7 +165,7 @@ impl Nodes {
 
     #[inline(always)]
     pub fn prefetch(&self, id: NodeId) {
-        prefetch_index(&self.array, id as usize);
+        prefetch_index(&self.array, self.array_slot(id) as usize);
     }
 
     /// Stores a changed copy of a node that has just been read.
@@ -157,7 +174,7 @@ impl Nodes {
         let is_new = flags < GENERATION;
         let flags = flags | self.generation;
         if self.room == 0 {
-            self.array[id as usize] = [cost, parent, flags];
+            self.array[slot as usize] = [cost, parent, flags];
             return;
         }
         self.table[slot as usize] = [cost, parent, flags, id];
@@ -177,11 +194,19 @@ impl Nodes {
     /// Closes a node that has been reached, unless it is closed already.
     #[inline(always)]
     pub fn close(&mut self, id: NodeId) -> Option<Node> {
-        let node = self.get(id);
-        (!node.is_closed()).then(|| {
-            self.put(id, Node { flags: node.flags | CLOSED, ..node });
-            node
-        })
+        let (slot, words) = match self.room {
+            0 => {
+                let slot = self.array_slot(id);
+                (slot, &mut self.array[slot as usize][..])
+            }
+            _ => {
+                let slot = self.get(id).slot;
+                (slot, &mut self.table[slot as usize][..3])
+            }
+        };
+        let node = Node { cost: words[0], parent: words[1], flags: words[2], slot };
+        words[2] |= CLOSED;
+        (!node.is_closed()).then_some(node)
     }
 
     /// Makes a node unreached again. It counts as closed, so that the open list passes over it.

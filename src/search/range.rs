@@ -7,18 +7,26 @@ use bevy::platform::collections::HashMap;
 use super::{
     Segment, Space, Via,
     nodes::{Arrival, Node, NodeId},
+    overlay::Overlay,
     route,
     space::Numbering,
 };
 use crate::grid::Site;
 
 #[derive(Clone, Copy, Debug)]
-struct Reached {
+pub(super) struct Reached {
     id: NodeId,
     cost: u32,
     parent: NodeId,
     arrival: Arrival,
     may_stop: bool,
+}
+
+impl Reached {
+    #[inline(always)]
+    pub fn new(id: NodeId, node: Node) -> Self {
+        Self { id, cost: node.cost, parent: node.parent, arrival: node.arrival(), may_stop: true }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -33,21 +41,20 @@ pub(crate) struct Range {
 }
 
 impl Range {
-    pub(super) fn new(space: &Space, capacity: usize) -> Self {
-        Self { tiles: Vec::with_capacity(capacity), numbering: space.numbering(), ..Self::default() }
-    }
-
-    #[inline(always)]
-    pub(super) fn add(&mut self, space: &Space, id: NodeId, node: Node, may_stop: bool) {
-        let (cost, parent, arrival) = (node.cost, node.parent, node.arrival());
-        self.tiles.push(Reached { id, cost, parent, arrival, may_stop });
-        if arrival == Arrival::LINK {
-            self.links.extend(route::via(space, parent, id, arrival).map(|(via, _)| (id, via)));
+    /// Takes the nodes that a search has `closed`, in that order.
+    pub(super) fn new(space: &Space, overlay: &Overlay, closed: &[Reached]) -> Self {
+        let mut tiles = closed.to_vec();
+        if !overlay.is_empty() {
+            tiles.iter_mut().for_each(|tile| tile.may_stop = overlay.allows_stop(tile.id));
         }
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.tiles.len()
+        let mut links = Vec::new();
+        if !space.links().is_empty() {
+            let entered = tiles.iter().filter(|tile| tile.arrival == Arrival::LINK);
+            links.extend(entered.filter_map(|tile| {
+                Some((tile.id, route::via(space, tile.parent, tile.id, tile.arrival)?.0))
+            }));
+        }
+        Self { tiles, links, numbering: space.numbering(), by_site: OnceLock::new() }
     }
 
     pub fn start(&self) -> Option<Site> {

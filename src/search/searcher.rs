@@ -9,6 +9,7 @@ use super::{
     halts::Halts,
     nodes::{Arrival, Node, NodeId, Nodes, UNREACHED},
     overlay::Overlay,
+    range::Reached,
     route,
     smooth::Smoother,
     space::Spot,
@@ -42,8 +43,8 @@ pub(crate) struct Searcher {
     goals: Goals,
     segments: Vec<Segment>,
     smoother: Smoother,
-    /// Ranges tend to be alike, so the next one reserves this much.
-    usual_range_size: usize,
+    /// Where a range is gathered, before its size is known.
+    closed: Vec<Reached>,
 }
 
 /// What the loop works on, apart from its open list.
@@ -119,18 +120,20 @@ impl Searcher {
 
     /// Every tile within the question's cost. Its goals are not read.
     pub fn range(&mut self, space: &Space, question: &Question) -> Range {
-        let mut range = Range::new(space, self.usual_range_size);
-        let Some(start) = self.prepare(space, question) else { return range };
+        let Some(start) = self.prepare(space, question) else { return Range::default() };
         self.state.nodes.reset(space.node_count(), true);
+        self.state.nodes.centre_on(start.id);
         self.buckets.restart(0);
-        let collect = |overlay: &Overlay, id, node| {
-            range.add(space, id, node, overlay.allows_stop(id));
+        let collect = |_: &Overlay, id, node| {
+            self.closed.push(Reached::new(id, node));
             false
         };
         self.state.run((space, Some(start)), (&mut self.buckets, (), Gait::Pruned), collect, &mut (), &mut {
             work::UNLIMITED
         });
-        self.usual_range_size = range.len().max(self.usual_range_size * 7 / 8).min(1 << 14);
+        let range = Range::new(space, &self.state.overlay, &self.closed);
+        self.closed.clear();
+        self.closed.shrink_to(1 << 14);
         range
     }
 
@@ -190,6 +193,7 @@ impl Searcher {
         }
         let jumps = question.search == Search::Fast && space.boards()[start.board].jumps_pay_off();
         nodes.reset(space.node_count(), !jumps);
+        nodes.centre_on(start.id);
         for end in &self.goals.ends {
             nodes.mark_goal(end.spot.id);
         }

@@ -1,6 +1,7 @@
 //! Everything that one kind of unit can walk on: the boards of all maps, and the links between.
 
 use bevy::math::IVec2;
+use smallvec::SmallVec;
 
 use super::{Board, Work, nodes::NodeId};
 use crate::grid::{Area, Change, MapId, Site, Tile};
@@ -216,7 +217,7 @@ impl Space {
 
 /// Turns node ids into sites, as a space numbered them at one time.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Numbering(Vec<(NodeId, MapId, Area)>);
+pub(super) struct Numbering(SmallVec<[(NodeId, MapId, Area); 1]>);
 
 impl Numbering {
     #[inline]

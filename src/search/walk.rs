@@ -81,32 +81,32 @@ impl<E: Estimator, T: FnMut(NodeId, Node) -> bool> Problem for Walk<'_, E, T> {
 
     #[inline(always)]
     fn expand<O: OpenList, R: Recorder>(&mut self, id: NodeId, node: Node, frontier: &mut Frontier<O, R>) {
-        if self.has_rules && self.overlay.ends_move(id) && node.arrival() != Arrival::START {
-            return;
-        }
         if id.wrapping_sub(self.floor.board.base) as usize >= self.floor.board.grid.len() {
             self.floor = Floor::new(self.space.board_of(id), self.space, self.aim, self.style);
         }
         let Floor { board, jumps, is_jumping, halts, .. } = self.floor;
-        let (index, is_jumping) = (id - board.base, E::IS_FAST && is_jumping);
-        let point = if E::IS_BLIND && !self.has_rules { IVec2::ZERO } else { board.grid.point(index) };
+        let index = id - board.base;
+        let point = if E::IS_BLIND { IVec2::ZERO } else { board.grid.point(index) };
         let here = Here { board, id, cost: node.cost.into(), index, point };
-        if self.has_rules && halts.iter().any(|(_, halt)| halt.area.contains(here.point)) {
+        if self.has_rules && halts.iter().any(|(_, halt)| halt.area.contains(board.grid.point(index))) {
+            if self.overlay.ends_move(id) && node.arrival() != Arrival::START {
+                return;
+            }
             frontier.work -= work::RULES;
             self.step_by_the_rules(here, frontier);
+        } else if let Some(jumps) = jumps.filter(|_| E::IS_FAST && is_jumping) {
+            self.jump(here, jumps.jump_directions(&board.grid, index, node.arrival()), jumps, frontier);
         } else {
             let dirs = jumps.map_or_else(
                 || board.grid.moves(index),
-                |jumps| jumps.directions(&board.grid, index, node.arrival(), is_jumping),
+                |jumps| jumps.step_directions(&board.grid, index, node.arrival()),
             );
-            if let Some(jumps) = jumps.filter(|_| is_jumping) {
-                self.jump(here, dirs, jumps, frontier);
-            } else if E::IS_FAST {
+            if E::IS_FAST {
                 each_dir!(dirs, |dir| self.step(here, dir, frontier));
             } else {
                 // Without an estimate to steer, the directions follow no pattern that unrolling could use.
                 for dir in dirs {
-                    self.step(here, dir, frontier);
+                    self.go(here, dir, 1, |_, cost| cost, frontier);
                 }
             }
         }
