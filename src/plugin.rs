@@ -91,6 +91,7 @@ impl Plugin for TilePathPlugin {
             timed(request::keep_fields),
             timed(request::review_paths),
             timed(request::plan),
+            timed(movement::put_on_starts),
         );
         app.add_plugins((map::plugin, request::plugin, crowd::plugin, movement::plugin))
             .init_resource::<Time>()

@@ -198,7 +198,26 @@ impl Agent {
 
     /// Whether it will stand where it is until something changes.
     pub fn is_staying(&self) -> bool {
-        self.step.is_none() && (!self.wants_to_move() || !self.can_step())
+        self.is_frozen() || self.step.is_none() && !self.wants_to_move()
+    }
+
+    /// Whether it is paused or has no mover, in mid-step or not. A pause in a link is part of taking it.
+    pub fn is_frozen(&self) -> bool {
+        !self.can_step() && self.step.is_none_or(|step| step.link.is_none())
+    }
+
+    /// Whether anything takes its steps, even if that is paused.
+    pub fn is_driven(&self) -> bool {
+        self.speed.is_some() || self.has_mover
+    }
+
+    /// Has it walk to the centre of its place from `position`, on the lattice.
+    pub fn centre_from(&mut self, position: DVec2) {
+        let offset = position - self.position();
+        let length = self.body.topology.length(offset) as f32;
+        if length > 1e-3 && length <= 1.0 {
+            self.step = Some(Move { from_offset: offset.as_vec2(), ..Move::new(self.at, length) });
+        }
     }
 
     pub fn is_parked(&self) -> bool {

@@ -88,6 +88,9 @@ impl Tolls<'_> {
                 .is_some_and(|goal| other.home.is_some_and(|home| home.gathering == Some(goal)));
             toll = if is_companion { PARKED_COMPANION } else { PARKED };
         }
+        if claims.claimer.other_than(self.id).is_some_and(|other| self.agents[other].is_frozen()) {
+            return None;
+        }
         let Some(other) = claims.holder.other_than(self.id).map(|other| &self.agents[other]) else {
             return Some(toll);
         };
@@ -157,7 +160,7 @@ impl Traffic<'_> {
         // One that has stood for a while looks again, but ever more rarely.
         let waited = (self.now - agent.last_step) / agent.step_seconds().min(1.0);
         let is_impatient =
-            waited > 1.0 && (self.round.wrapping_add(id as u32)).is_multiple_of(1 + waited as u32);
+            waited > 1.0 && (self.round.wrapping_add(id as u32)).is_multiple_of((1.0 + waited) as u32);
         let steps = [agent.at.point].into_iter().chain(agent.trail.points()).zip(agent.trail.points());
         let is_obstructed = || {
             let mut unvetted = steps.clone().take(LOOK_AHEAD).skip(agent.trail.vetted);

@@ -175,8 +175,12 @@ pub(crate) fn direct_crowd(
     stale.sort_unstable();
     for id in stale {
         if let Some(unit) = traffic.agents[id].unit.and_then(|unit| units.get_mut(unit).ok()) {
-            let order = orders.get(unit.entity);
-            traffic.read_unit(id, unit, order, &maps, &placements);
+            let order = orders.get_mut(unit.entity);
+            traffic.read_unit(id, unit, order.as_deref(), &maps, &placements);
+            // An occupant leaves its path at will, so only its position tells where it is.
+            if let Some(order) = order.filter(|_| traffic.agents[id].journey.is_some()) {
+                order.has_strayed = true;
+            }
         }
     }
     traffic.run(time.delta_secs());

@@ -14,6 +14,8 @@ use crate::grid::{Dir, Site};
 
 /// The most steps that a unit takes in one tick.
 const MOST_ROUNDS: usize = 8;
+/// Before so much of a step, a unit is shown on the tile that it leaves.
+const HALF_WAY: f32 = 0.51;
 
 impl Traffic<'_> {
     pub(super) fn run(&mut self, seconds: f32) {
@@ -174,10 +176,30 @@ impl Traffic<'_> {
         self.follow_trail(id, from, step.link.is_some());
     }
 
+    /// Frees an agent that is held in mid-step behind one that is frozen, by taking back its own step or,
+    /// if both are past half way, by counting the leader's as finished.
+    pub(super) fn part_from_leader(&mut self, id: AgentId) {
+        let Some(Move { leader: Some(leader), progress, is_backing: false, .. }) = self.agents[id].step
+        else {
+            return;
+        };
+        if !self.agents[leader].is_frozen() {
+            return;
+        }
+        if progress < HALF_WAY {
+            self.back_out(id);
+        } else {
+            let position = self.agents[leader].position();
+            self.finish_step(leader);
+            self.agents[leader].centre_from(position);
+        }
+    }
+
     /// Turns an agent round, and those who follow it into the tile that it is now going back to.
     pub(super) fn back_out(&mut self, id: AgentId) {
         let mut next = Some(id).filter(|&id| {
-            self.agents[id].speed.is_some() && self.agents[id].step.is_some_and(|step| step.progress < 0.51)
+            self.agents[id].speed.is_some()
+                && self.agents[id].step.is_some_and(|step| step.progress < HALF_WAY)
         });
         while let Some((id, step)) =
             next.and_then(|id| Some((id, self.agents[id].step.as_mut().filter(|step| !step.is_backing)?)))

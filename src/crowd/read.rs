@@ -8,7 +8,7 @@ use bevy::{
 
 use super::{
     Occupant, Traffic,
-    agent::{Agent, AgentId, Journey, Move, Patience, Presence},
+    agent::{Agent, AgentId, Journey, Patience, Presence},
     trail::{FULL, SHORT, Trail},
 };
 use crate::{
@@ -85,6 +85,7 @@ impl Traffic<'_> {
             return self.withdraw(id);
         };
         (agent.view, agent.is_fixed) = (view, unit.occupant.fixed);
+        let was_driven = agent.is_driven();
         // Its mover has been taken away.
         agent.has_mover &= agent.speed.is_none() || unit.occupant.speed.is_some();
         agent.speed = unit
@@ -103,8 +104,11 @@ impl Traffic<'_> {
         let body = map.body(unit.profile.as_deref().map_or(1, Profile::size));
         // A mover that keeps its own time may be a step ahead, or still animating the last.
         let tolerance = if agent.speed.is_some() { 0.5 } else { Stride::MAX_LENGTH };
-        let is_off = position.is_some_and(|position| {
-            map.frame.tiles_between(position, map.frame.world(agent.position())) > tolerance
+        let is_off = position.is_some_and(|position| match agent.is_driven() {
+            true => map.frame.tiles_between(position, map.frame.world(agent.position())) > tolerance,
+            false => map.frame.tile_under(position, body.centre()).is_some_and(|point| {
+                point != agent.at.point && agent.step.is_none_or(|step| point != step.to.point)
+            }),
         });
         // A game may move a unit that is in a link, to animate it. That counts only if the link then closes.
         let is_linking = agent.step.is_some_and(|step| step.link.is_some()) || !agent.entered.is_empty();
@@ -116,12 +120,21 @@ impl Traffic<'_> {
             || agent.body != body
             || agent.entered.is_empty() && known_map != Some(map.entity)
             || is_displaced;
+        // A path that has only just come is from where the unit is now.
+        let left_path = unit.path.take_if(|path| is_displaced && known_map.is_some() && !path.is_changed());
+        left_path.into_iter().for_each(|mut path| path.abandon());
         if is_entering {
             self.withdraw(id);
             self.agents[id].body = body;
             if !self.enter(id, map, position, unit.path.as_deref()) {
                 return;
             }
+        }
+        let agent = &mut self.agents[id];
+        if let Some(position) =
+            position.filter(|_| agent.is_driven() && (is_entering || !was_driven) && agent.step.is_none())
+        {
+            agent.centre_from(map.frame.lattice(position));
         }
         if let Some(step) = self.agents[id].step
             && unit
@@ -157,12 +170,6 @@ impl Traffic<'_> {
         agent.presence = if is_free { Presence::Solid } else { Presence::Ghost };
         if is_free {
             self.occupancy.change_under(agent.body, agent.at, |claims| claims.holder.set(id, true));
-        }
-        let offset =
-            position.map(|position| map.frame.lattice(position) - agent.position()).unwrap_or_default();
-        let length = agent.body.topology.length(offset) as f32;
-        if length > 1e-3 && length <= 1.0 {
-            agent.step = Some(Move { from_offset: offset.as_vec2(), ..Move::new(agent.at, length) });
         }
         true
     }

@@ -65,6 +65,7 @@ impl Traffic<'_> {
         {
             let patience = &mut self.agents[id].patience;
             (patience.last_reroute, patience.reroutes) = (self.now, tries + 1);
+            self.part_from_leader(id);
             self.obstacles(id).map_or(Verdict::Fine, Verdict::Reroute)
         } else {
             Verdict::Fine
@@ -88,7 +89,12 @@ impl Traffic<'_> {
             .points()
             .map(|point| agent.at.at(point))
         {
-            match self.occupancy.at(site).holder.other_than(id) {
+            let claims = self.occupancy.at(site);
+            match claims
+                .holder
+                .other_than(id)
+                .or(claims.claimer.other_than(id).filter(|&other| is_immovable(other)))
+            {
                 Some(other) if is_immovable(other) => {
                     immovable.extend((!immovable.contains(&other)).then_some(other))
                 }
@@ -97,15 +103,20 @@ impl Traffic<'_> {
             }
         }
         let end = agent.journey.as_ref().map(|journey| journey.end);
-        let under = immovable
-            .iter()
-            .map(|&other| &self.agents[other])
-            .flat_map(|other| other.body.offsets().map(|offset| other.at.at(other.at.point + offset)));
+        let under = immovable.iter().map(|&other| &self.agents[other]).flat_map(|other| {
+            // One that is only paused is waited for, if there is no way round.
+            let is_paused = other.speed == Some(0.0) && !other.is_fixed;
+            let mark = if is_paused { Mark::Costs(u8::MAX) } else { Mark::Blocked };
+            let places = [other.at].into_iter().chain(other.step.map(|step| step.to));
+            places.flat_map(move |place| {
+                other.body.offsets().map(move |offset| (place.at(place.point + offset), mark))
+            })
+        });
         // One that stands on the goal is no reason to fail, since the unit stops beside it.
         let covers_end = |site: &Site| {
             end.is_some_and(|end| end.map == site.map && agent.body.steps_to(site.point - end.point) == 0)
         };
-        marks.extend(under.filter(|site| !covers_end(site)).map(|site| (site, Mark::Blocked)));
+        marks.extend(under.filter(|(site, _)| !covers_end(site)));
         let is_gathering = immovable.is_empty() && agent.home.is_some_and(|home| Some(home.site) != end);
         self.agents[id].patience.obstacles = immovable.into();
         (!is_gathering).then_some(marks)

@@ -1,53 +1,88 @@
 //! Walks the units that take no notice of others.
 
-use bevy::prelude::*;
+use bevy::{
+    ecs::{query::QueryItem, system::SystemParam},
+    prelude::*,
+};
 
 use super::{
     FollowPath, LinkEntered, TileEntered, face,
     placing::Placing,
     reports::{Report, Reports},
 };
-use crate::{Occupant, Path, PathRequest, Pathfinder, Profile, Step, Stride};
+use crate::{Occupant, Path, Pathfinder, Profile, Step, Stride};
 
-pub(crate) fn follow_paths(
-    time: Res<Time>,
-    pathfinder: Pathfinder,
-    mut units: Query<
-        (
-            Entity,
-            &mut FollowPath,
-            &mut Stride,
-            Option<&mut Path>,
-            Option<&Profile>,
-            Option<&ChildOf>,
-            Has<PathRequest>,
-        ),
-        Without<Occupant>,
-    >,
-    mut placing: Placing,
-    mut reporter: Reports,
-) {
+type UnitData = (
+    Entity,
+    &'static mut FollowPath,
+    &'static mut Stride,
+    Option<&'static mut Path>,
+    Option<&'static Profile>,
+    Option<&'static ChildOf>,
+);
+
+#[derive(SystemParam)]
+pub(crate) struct Walkers<'w, 's> {
+    pathfinder: Pathfinder<'w, 's>,
+    units: Query<'w, 's, UnitData, Without<Occupant>>,
+    placing: Placing<'w, 's>,
+    reporter: Reports<'w, 's>,
+}
+
+/// What is left of a unit's frame. One that reports a tile stops there until the observers have had
+/// their say, and then walks the rest.
+#[derive(Clone, Copy)]
+struct Turn {
+    seconds: f32,
+    reached: Option<Step>,
+    /// How often it may yet go on, since an observer could give it new paths for ever.
+    stops: usize,
+}
+
+pub(crate) fn follow_paths(time: Res<Time>, mut walkers: Walkers, mut commands: Commands) {
+    let Walkers { pathfinder, units, placing, reporter } = &mut walkers;
+    let turn = Turn { seconds: time.delta_secs(), reached: None, stops: usize::MAX };
     let mut reports = Vec::new();
-    for (unit, follow, stride, path, profile, parent, has_request) in &mut units {
-        if path.is_some() || stride.target().is_some() {
-            placing.shift(unit, parent, |position| {
-                let mut walker = Walker {
-                    unit,
-                    follow,
-                    stride,
-                    path,
-                    profile,
-                    has_request,
-                    position,
-                    pathfinder: &pathfinder,
-                    reports: &mut reports,
-                };
-                walker.walk(time.delta_secs());
-                walker.position
-            });
-        }
-    }
+    let mut rests: Vec<_> = units
+        .iter_mut()
+        .filter_map(|unit| take_turn(unit, turn, pathfinder, placing, &mut reports))
+        .collect();
     reporter.fire(reports);
+    if !rests.is_empty() {
+        commands.queue(move |world: &mut World| {
+            while !rests.is_empty() {
+                rests = world.run_system_cached_with(walk_on, rests).unwrap_or_default();
+            }
+        });
+    }
+}
+
+fn walk_on(In(rests): In<Vec<(Entity, Turn)>>, mut walkers: Walkers) -> Vec<(Entity, Turn)> {
+    let Walkers { pathfinder, units, placing, reporter } = &mut walkers;
+    let mut reports = Vec::new();
+    let go_on = |(unit, turn)| take_turn(units.get_mut(unit).ok()?, turn, pathfinder, placing, &mut reports);
+    let rests = rests.into_iter().filter_map(go_on).collect();
+    reporter.fire(reports);
+    rests
+}
+
+/// Walks one unit, and returns the rest of its turn if it stopped to report a tile.
+fn take_turn(
+    (unit, follow, stride, path, profile, parent): QueryItem<UnitData>,
+    turn: Turn,
+    pathfinder: &Pathfinder,
+    placing: &mut Placing,
+    reports: &mut Vec<Report>,
+) -> Option<(Entity, Turn)> {
+    let mut rest = None;
+    if path.is_some() || stride.target().is_some() {
+        placing.shift(unit, parent, |position| {
+            let mut walker = Walker { unit, follow, stride, path, profile, position, pathfinder, reports };
+            rest = walker.walk(turn);
+            walker.position
+        });
+    }
+    Some((unit, rest?))
 }
 
 /// One unit during one frame's walk.
@@ -57,7 +92,6 @@ struct Walker<'a> {
     stride: Mut<'a, Stride>,
     path: Option<Mut<'a, Path>>,
     profile: Option<&'a Profile>,
-    has_request: bool,
     /// In the world.
     position: Vec2,
     pathfinder: &'a Pathfinder<'a, 'a>,
@@ -68,28 +102,34 @@ impl Walker<'_> {
     /// A unit this near to a step, in tiles, is on it. A parent's transform blurs positions so much.
     const ON_THE_SPOT: f32 = 1e-3;
 
-    fn walk(&mut self, seconds: f32) {
-        if seconds == 0.0 || self.follow.speed_towards(None, None, self.pathfinder) == 0.0 {
-            return;
+    fn walk(&mut self, Turn { mut seconds, mut reached, stops }: Turn) -> Option<Turn> {
+        if seconds == 0.0 && reached.is_none()
+            || self.follow.speed_towards(None, None, self.pathfinder) == 0.0
+        {
+            return None;
         }
         if self.stride.target().is_some() && !self.stride.holds(self.position, self.pathfinder) {
             self.stride.end();
         }
-        let (mut seconds_left, mut reached) = (seconds, None);
-        while let Some(target) = self.stride.target().or_else(|| self.set_off(reached)) {
-            let Some((there, distance)) = self.way_to(&target) else { return self.stride.end() };
+        loop {
+            let target = self.stride.target().or_else(|| self.set_off(reached))?;
+            let Some((there, distance)) = self.way_to(&target) else {
+                self.stride.end();
+                return None;
+            };
             let speed = self.follow.speed_towards(Some(target), self.profile, self.pathfinder).min(f32::MAX);
             face(&mut self.follow, there - self.position);
-            if distance > speed * seconds_left + Self::ON_THE_SPOT {
-                self.position += (there - self.position) * (speed * seconds_left / distance);
-                return;
+            if distance > speed * seconds + Self::ON_THE_SPOT {
+                self.position += (there - self.position) * (speed * seconds / distance);
+                return None;
             }
-            seconds_left = (seconds_left - distance / speed).max(0.0);
-            self.position = there;
+            (self.position, seconds, reached) = (there, (seconds - distance / speed).max(0.0), Some(target));
             let origin = self.stride.origin();
             self.stride.end();
-            self.reach(origin, target);
-            reached = Some(target);
+            if self.reach(origin, target) {
+                let stops = stops.min(self.path.as_ref()?.remaining().len()).checked_sub(1)?;
+                return Some(Turn { seconds, reached, stops });
+            }
         }
     }
 
@@ -111,20 +151,20 @@ impl Walker<'_> {
             self.reach(Some(current), to);
             return None;
         }
-        let (here, distance) = self.way_to(&current)?;
+        let (_, distance) = self.way_to(&current)?;
         let leads_back = |last: &Step| is_new && last.map == current.map && distance <= Stride::MAX_LENGTH;
         if distance > Stride::WITHIN_TILE {
             if let Some(last) = reached.filter(leads_back) {
                 self.stride.begin(last, current);
                 return Some(current);
             }
-            // An older answer is from before the game moved the unit.
-            if !is_new || self.has_request && !path.is_changed() {
+            // The unit has yet to be put on the start of a path that has only just come.
+            if !(is_new && path.is_changed()) {
                 self.path.as_mut()?.abandon();
-                return None;
             }
-            self.position = here;
-        } else if distance > Self::ON_THE_SPOT && (is_new || reached.is_none()) {
+            return None;
+        }
+        if distance > Self::ON_THE_SPOT && (is_new || reached.is_none()) {
             self.stride.begin(current, current);
             return Some(current);
         }
@@ -140,21 +180,18 @@ impl Walker<'_> {
         Some(next)
     }
 
-    fn reach(&mut self, origin: Option<Step>, step: Step) {
+    /// Tells whether it has reported the tile.
+    fn reach(&mut self, origin: Option<Step>, step: Step) -> bool {
         // A path that was planned during the stride starts here, and has nothing to advance.
         if let Some(path) =
             self.path.as_mut().filter(|path| path.next().is_some_and(|next| next.is_at(&step)))
         {
             path.advance();
         }
-        if self.follow.reports_tiles
-            && origin.is_some_and(|origin| (origin.map, origin.cell) != (step.map, step.cell))
-        {
-            self.reports.push(Report::Tile(TileEntered {
-                entity: self.unit,
-                map: step.map,
-                cell: step.cell,
-            }));
-        }
+        let is_reported = self.follow.reports_tiles
+            && origin.is_some_and(|origin| (origin.map, origin.cell) != (step.map, step.cell));
+        let entered = TileEntered { entity: self.unit, map: step.map, cell: step.cell };
+        self.reports.extend(is_reported.then_some(Report::Tile(entered)));
+        is_reported
     }
 }

@@ -4,11 +4,13 @@ mod alone;
 mod among_others;
 mod placing;
 mod reports;
+mod start;
 
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 pub(crate) use alone::follow_paths;
 pub(crate) use among_others::follow_crowd;
+pub(crate) use start::put_on_starts;
 
 use crate::{Cell, Occupant, Pathfinder, Profile, Step, Stride};
 
@@ -85,6 +87,9 @@ fn face(follow: &mut Mut<FollowPath>, way: Vec2) {
 }
 
 /// A unit whose [`FollowPath`] [reports tiles](FollowPath::reports_tiles) has reached one.
+///
+/// It stands on the tile's centre, so an observer can stop it there or give it another order. An
+/// [`Occupant`] has been granted its next step by then, and finishes that first.
 #[derive(EntityEvent, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct TileEntered {
@@ -111,14 +116,33 @@ pub struct LinkEntered {
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.register_type::<FollowPath>().add_observer(reports::number_unit).add_observer(
-        |removed: On<Remove, FollowPath>,
-         mut units: Query<(&mut Stride, Option<&mut Occupant>), Allow<Disabled>>| {
-            // Nobody would finish the stride, or move the unit to where the crowd has walked it.
-            if let Ok((mut stride, occupant)) = units.get_mut(removed.entity) {
-                stride.end();
-                occupant.into_iter().for_each(|mut occupant| occupant.speed = None);
-            }
-        },
-    );
+    app.register_type::<FollowPath>()
+        .add_observer(reports::number_unit)
+        .add_observer(mover_replaced)
+        .add_observer(mover_removed);
+}
+
+/// A game that inserts a new `FollowPath` means to change the settings, and not to forget the walk.
+fn mover_replaced(
+    old: On<Discard, FollowPath>,
+    units: Query<&FollowPath, Allow<Disabled>>,
+    mut commands: Commands,
+) {
+    let Ok(&FollowPath { heading, entered_link, .. }) = units.get(old.entity) else { return };
+    commands.entity(old.entity).queue_silenced(move |mut unit: EntityWorldMut| {
+        if let Some(mut new) = unit.get_mut::<FollowPath>() {
+            (new.heading, new.entered_link) = (new.heading.or(heading), new.entered_link.or(entered_link));
+        }
+    });
+}
+
+/// Nobody would finish the stride, or move the unit to where the crowd has walked it.
+fn mover_removed(
+    removed: On<Remove, FollowPath>,
+    mut units: Query<(&mut Stride, Option<&mut Occupant>), Allow<Disabled>>,
+) {
+    if let Ok((mut stride, occupant)) = units.get_mut(removed.entity) {
+        stride.end();
+        occupant.into_iter().for_each(|mut occupant| occupant.speed = None);
+    }
 }

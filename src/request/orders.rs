@@ -14,7 +14,7 @@ use bevy::{
 use super::{Goal, Path, PathRequest, PathStatus, Stride};
 use crate::{
     grid::Site,
-    map::{OnMap, Profile},
+    map::{NavMap, OnMap, Profile},
     search::{Mark, Targets},
 };
 
@@ -61,6 +61,14 @@ pub(crate) struct Order {
     pub ticks_waited: u32,
     /// The path that is being inserted is the plugin's answer.
     pub is_delivering: bool,
+}
+
+impl Order {
+    /// The last site and the home of the order that a loaded path answered. A home that the unit has not
+    /// left is found again, since a game with one map need not have saved it.
+    fn saved_in(path: &Path) -> (Option<Site>, Option<Entity>) {
+        (Some(path.station().site()), path.home.filter(|&home| home != path.station().map))
+    }
 }
 
 #[derive(Resource, Default)]
@@ -199,6 +207,7 @@ fn request_inserted(
     inserted: On<Insert, PathRequest>,
     requests: Query<&PathRequest, Allow<Disabled>>,
     mut paths: Query<&mut Path, Allow<Disabled>>,
+    maps: Query<(), (With<NavMap>, Allow<Disabled>)>,
     components: &Components,
     mut statuses: Statuses,
     mut orders: ResMut<Orders>,
@@ -209,27 +218,29 @@ fn request_inserted(
     let has_path = paths.contains(unit);
     let was_ordered = orders.get(unit).is_some_and(|order| order.request.is_some());
     // Only a scene gives a unit the answer before the request.
-    let saved_site = paths
-        .get(unit)
-        .ok()
-        .filter(|path| path.answers_order && !was_ordered)
-        .map(|path| path.station().site());
+    let saved = paths.get(unit).ok().filter(|path| path.answers_order && !was_ordered).map(Order::saved_in);
     let preview = paths
         .get_mut(unit)
         .ok()
         .filter(|path| !path.answers_order && came_along::<Path>(inserted.trigger().components, components));
-    if preview.is_none() && orders.get(unit).is_some_and(|order| order.request.as_ref() == Some(request)) {
+    // On a level that has been restarted, the same words name other tiles.
+    let is_same = |order: &Order| {
+        order.request.as_ref() == Some(request) && order.home.is_none_or(|home| maps.contains(home))
+    };
+    if preview.is_none() && orders.get(unit).is_some_and(is_same) {
         return;
     }
     orders.open(unit, Some(request.clone()));
     if let Some((mut preview, order)) = preview.zip(orders.get_mut(unit)) {
         // A scene inserts the two one by one, and must not let the path replace the request.
         preview.answers_order = true;
-        order.home = Some(preview.station().map);
+        (order.home, preview.home) = (Some(preview.station().map), Some(preview.station().map));
         orders.unchecked.push(unit);
         return set_status(&mut statuses, unit, PathStatus::Walking);
     }
-    orders.get_mut(unit).into_iter().for_each(|order| order.last_site = saved_site);
+    if let Some((order, saved)) = orders.get_mut(unit).zip(saved) {
+        (order.last_site, order.home) = saved;
+    }
     orders.ask(unit, Need::Route);
     set_status(&mut statuses, unit, PathStatus::Searching);
     if has_path {
@@ -270,7 +281,7 @@ fn path_inserted(
         paths.get(unit).ok().filter(|path| has_request && path.answers_order).zip(orders.get_mut(unit))
     {
         // Both come from a saved scene. The request is what counts, and the map may differ now.
-        order.last_site = Some(path.station().site());
+        (order.last_site, order.home) = Order::saved_in(path);
         commands.entity(unit).try_remove::<Path>();
         return;
     }
@@ -334,7 +345,7 @@ fn profile_changed<E: EntityEvent, const STAYS: bool>(
 
 fn map_named(
     named: On<Insert, OnMap>,
-    mut units: Query<(&OnMap, Option<&Path>, Option<&mut Stride>), Allow<Disabled>>,
+    mut units: Query<(&OnMap, Option<&mut Path>, Option<&mut Stride>), Allow<Disabled>>,
     mut orders: ResMut<Orders>,
     mut commands: Commands,
 ) {
@@ -343,7 +354,11 @@ fn map_named(
     {
         stride.end();
     }
-    if path.is_none_or(|path| path.station().map != map) {
-        start_over(named.entity, &mut orders, &mut commands);
+    let is_lone = orders.get(named.entity).is_some_and(|order| order.request.is_none());
+    match path {
+        Some(path) if path.station().map == map => {}
+        // An occupant's path stops one step short, which may be a link.
+        Some(mut path) if is_lone && path.next().is_none_or(|next| next.map != map) => path.abandon(),
+        _ => start_over(named.entity, &mut orders, &mut commands),
     }
 }

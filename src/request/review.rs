@@ -49,6 +49,12 @@ pub(crate) fn review_paths(
             .zip(stride)
             .is_some_and(|(view, stride)| turn_back(stride, view, &maps, || placements.position(unit)));
         let Some((path, order)) = path.zip(orders.get(unit)) else { continue };
+        if order.request.is_none()
+            && maps.get(path.station().map).is_some_and(|map| map.status == Status::Loading)
+        {
+            orders.unchecked.push(unit);
+            continue;
+        }
         let harm = match view.filter(|view| !turned && view.profile.size() == path.unit_size) {
             Some(view) if is_unchecked || !view.edits.is_empty() => harm_to(path, view, &maps, is_unchecked),
             Some(_) => continue,

@@ -406,3 +406,75 @@ fn no_units_overlap_at_mixed_speeds_and_sizes_on_any_map_under_edits() {
         trial.game.run_until(|game| units.iter().all(|&unit| game.get::<PathRequest>(unit).is_none()));
     });
 }
+
+const TWO_DOORS: &str = "....@..../........./....@..../....@..../.........";
+
+#[test]
+fn a_unit_that_is_frozen_in_mid_step_is_gone_round() {
+    let freezes: [fn(&mut EntityWorldMut); 2] =
+        [|unit| unit.get_mut::<FollowPath>().unwrap().paused = true, |unit| _ = unit.remove::<FollowPath>()];
+    // The second unit is right behind the first, or comes later. The first is before or past half way.
+    for (behind, frames) in [(2, 4), (2, 12), (0, 4), (0, 12)] {
+        for freeze in freezes {
+            let mut game = Game::new(TWO_DOORS);
+            let units = [sent(&mut game, at(3, 1), at(8, 0)), sent(&mut game, at(behind, 1), at(8, 1))];
+            game.run(frames);
+            freeze(&mut game.entity(units[0]));
+            game.entity(units[0]).remove::<PathRequest>();
+            game.update();
+            let frozen_at = game.position(units[0]);
+            play_out(&mut game, &units);
+            assert_eq!(game.status(units[1]), PathStatus::Arrived, "from {behind} after {frames}");
+            assert_eq!(game.position(units[0]), frozen_at);
+        }
+    }
+}
+
+#[test]
+fn a_unit_waits_behind_one_that_is_paused_for_a_while() {
+    for frames in [4, 12] {
+        let mut game = Game::new("........");
+        let units = [sent(&mut game, at(1, 0), at(7, 0)), sent(&mut game, at(0, 0), at(6, 0))];
+        game.run(frames);
+        game.entity(units[0]).get_mut::<FollowPath>().unwrap().paused = true;
+        game.run(10 * 60);
+        game.entity(units[0]).get_mut::<FollowPath>().unwrap().paused = false;
+        play_out(&mut game, &units);
+        assert_eq!(units.map(|unit| game.cell(unit)), [at(7, 0), at(6, 0)]);
+    }
+}
+
+#[test]
+fn an_occupant_without_a_mover_holds_the_tile_under_it_wherever_it_is_put() {
+    let mut game = Game::new(TWO_DOORS);
+    let put = |x: f32, y: f32| Transform::from_xyz(x * TILE, y * TILE, 0.0);
+    let player = game.spawn((put(3.2, 0.1), Occupant::fixed()));
+    game.run(2);
+    game.entity(player).insert(put(4.1, 0.8));
+    let monsters = [(at(0, 1), at(8, 1)), (at(0, 0), at(3, 0)), (at(8, 4), at(4, 1))];
+    let [passer, squatter, chaser] = monsters.map(|(from, to)| sent(&mut game, from, to));
+    play_out(&mut game, &[player, passer, squatter, chaser]);
+    assert_eq!([passer, squatter, chaser].map(|unit| game.status(unit)), [PathStatus::Arrived; 3]);
+    assert_eq!([passer, squatter].map(|unit| game.cell(unit)), [at(8, 1), at(3, 0)]);
+}
+
+#[test]
+fn an_occupant_that_is_spawned_off_centre_walks_to_the_centre() {
+    let mut game = Game::new("...");
+    let unit =
+        game.spawn((Transform::from_xyz(1.3 * TILE, 0.0, 0.0), FollowPath::new(4.0), Occupant::default()));
+    game.run(30);
+    assert_eq!(game.position(unit), game.centre(at(1, 0)));
+}
+
+#[test]
+fn an_occupant_of_any_speed_arrives() {
+    for speed in [1e12, f32::MAX, f32::INFINITY] {
+        let mut game = Game::new(&open(30, 2));
+        let unit = occupant(&mut game, at(0, 0), speed);
+        game.run(3);
+        game.send(unit, at(29, 1));
+        game.walk(unit);
+        assert_eq!((game.status(unit), game.cell(unit)), (PathStatus::Arrived, Cell::new(29, 1)));
+    }
+}

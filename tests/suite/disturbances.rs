@@ -1,9 +1,9 @@
-//! Things that happen to a unit in mid-step, each of which random operations once showed to go wrong.
+//! Things that a game does to a unit in mid-step.
 
 use bevy::prelude::*;
 use bevy_tilepath::prelude::*;
 
-use crate::game::{Game, Heard, TILE, at};
+use crate::game::{Game, Heard, TILE, at, open};
 
 /// A unit that has just set off from (0, 0).
 fn setting_off(game: &mut Game, request: impl Into<PathRequest>) -> Entity {
@@ -163,5 +163,94 @@ fn an_occupant_that_is_moved_while_in_a_link_is_never_put_back_at_its_entrance()
         game.entity(link).get_mut::<Link>().unwrap().enabled = !link_closes;
         assert!(game.walk(unit).iter().all(|position| position.x >= 4.0 * TILE));
         assert_eq!(game.status(unit), PathStatus::Arrived);
+    }
+}
+
+#[test]
+fn an_occupant_that_is_put_near_its_goal_does_not_go_back_to_its_route() {
+    let mut game = Game::new(&open(100, 3));
+    let unit = setting_off(&mut game, at(99, 0));
+    game.entity(unit).insert(Occupant::default());
+    game.run(20);
+    game.entity(unit).insert(Transform::from_xyz(97.0 * TILE, 0.0, 0.0));
+    let trail = game.walk(unit);
+    assert_eq!(game.cells(&trail), [at(97, 0), at(98, 0), at(99, 0)]);
+}
+
+#[test]
+fn a_unit_is_put_on_its_named_start_though_it_cannot_move_yet() {
+    for is_occupant in [false, true] {
+        let mut game = Game::empty();
+        game.map = game.tilemap(&open(9, 9), default(), NavMap::default());
+        // No time passes in the first frame.
+        let unit = game.spawn((FollowPath::new(4.0), PathRequest::to(at(8, 8)).starting_at(at(6, 8))));
+        if is_occupant {
+            game.entity(unit).insert(Occupant::default());
+        }
+        let trail = game.walk(unit);
+        assert_eq!(game.cells(&trail), [at(6, 8), at(7, 8), at(8, 8)]);
+    }
+}
+
+#[test]
+fn an_order_that_is_given_again_on_a_restarted_level_is_for_the_new_map() {
+    let mut game = Game::new("......");
+    let unit = game.walker(at(0, 0), 4.0);
+    game.send(unit, at(5, 0));
+    game.run(20);
+    let old = game.map;
+    game.world().despawn(old);
+    game.map = game.tilemap("......", default(), NavMap::default());
+    game.send(unit, at(5, 0));
+    game.walk(unit);
+    assert_eq!(game.status(unit), PathStatus::Arrived);
+}
+
+#[test]
+fn a_lone_path_fails_when_its_unit_falls_to_another_floor() {
+    let mut game = Game::new("......");
+    let (hall, cellar) = (game.map, game.tilemap("......", default(), NavMap::default()));
+    let unit = game.walker((hall, at(0, 0)), 4.0);
+    let path = game.ask(|pathfinder| pathfinder.at((hall, at(0, 0))).path_to(at(5, 0))).unwrap();
+    game.entity(unit).insert(path);
+    game.run(20);
+    game.entity(unit).insert(OnMap(cellar));
+    game.run(2);
+    assert_eq!(game.heard(unit), [Heard::Failed(PathError::PathCut)]);
+    assert_eq!(game.get(unit), Some(&OnMap(cellar)));
+}
+
+#[test]
+fn a_lone_path_waits_for_a_map_that_is_being_loaded() {
+    let mut game = Game::empty();
+    let map = game.spawn(NavMap::default());
+    let layer = game.tilemap("......", default(), NavLayer::of(map));
+    game.update();
+    let unit = game.walker(at(0, 0), 4.0);
+    let path = game.ask(|pathfinder| pathfinder.at(at(0, 0)).path_to(at(5, 0))).unwrap();
+    game.world().despawn(layer);
+    game.update();
+    game.entity(unit).insert(path);
+    game.run(5);
+    game.tilemap("......", default(), NavLayer::of(map));
+    game.walk(unit);
+    assert_eq!(game.heard(unit), [Heard::Arrived(at(5, 0).into())]);
+}
+
+#[test]
+fn a_unit_that_is_given_its_mover_on_every_frame_gets_through_a_link() {
+    for is_occupant in [false, true] {
+        let mut game = Game::new("..@..");
+        game.spawn(Link::one_way(at(1, 0), at(3, 0), 10));
+        let unit = setting_off(&mut game, at(4, 0));
+        if is_occupant {
+            game.entity(unit).insert(Occupant::default());
+        }
+        for _ in 0..120 {
+            game.entity(unit).insert(FollowPath::new(4.0));
+            game.update();
+        }
+        assert_eq!(game.cell(unit), at(4, 0));
+        assert_eq!(game.get::<FollowPath>(unit).unwrap().heading(), Some(Dir2::X));
     }
 }

@@ -129,3 +129,60 @@ fn a_previewed_path_that_is_cut_fails_alone_and_is_planned_again_with_its_reques
         assert_eq!(game.heard(unit), [Heard::Failed(PathError::PathCut)]);
     }
 }
+
+#[test]
+fn a_trap_stops_or_turns_a_unit_on_the_tile_that_it_entered() {
+    let traps: [(fn(&mut EntityCommands), u32); 3] = [
+        (|unit| _ = unit.remove::<PathRequest>(), 2),
+        (|unit| _ = unit.entry::<FollowPath>().and_modify(|mut follow| follow.paused = true), 2),
+        (|unit| _ = unit.insert(PathRequest::to(at(0, 0))), 0),
+    ];
+    for (speed, (spring, end)) in
+        [7.0, f32::INFINITY].into_iter().flat_map(|speed| traps.map(|trap| (speed, trap)))
+    {
+        let mut game = Game::new("......");
+        game.app.init_resource::<Entered>().add_observer(
+            move |tile: On<TileEntered>, mut entered: ResMut<Entered>, mut commands: Commands| {
+                entered.push(tile.cell);
+                if tile.cell == at(2, 0) {
+                    spring(&mut commands.entity(tile.entity));
+                }
+            },
+        );
+        let unit = game.walker(at(0, 0), 0.0);
+        game.entity(unit).insert((FollowPath::new(speed).reporting_tiles(), PathRequest::to(at(5, 0))));
+        game.run(90);
+        assert_eq!(game.position(unit), game.centre(at(end, 0)));
+        assert_eq!(game.world().resource::<Entered>().iter().map(|cell| cell.x).max(), Some(2));
+    }
+}
+
+#[test]
+fn reporting_tiles_does_not_change_a_walk() {
+    let trails = [FollowPath::new(7.0), FollowPath::new(7.0).reporting_tiles()].map(|follow| {
+        let mut game = Game::new(CLASSIC);
+        let unit = game.walker(at(0, 2), 0.0);
+        game.entity(unit).insert((follow, PathRequest::to(at(6, 2))));
+        game.walk(unit)
+    });
+    assert_eq!(trails[0], trails[1]);
+}
+
+#[test]
+fn a_unit_of_infinite_speed_that_gets_a_new_path_on_every_tile_does_not_hang_the_frame() {
+    let mut game = Game::new("...");
+    game.app.init_resource::<Entered>().add_observer(
+        |tile: On<TileEntered>,
+         pathfinder: Pathfinder,
+         mut entered: ResMut<Entered>,
+         mut commands: Commands| {
+            entered.push(tile.cell);
+            let back = pathfinder.at(tile.cell).path_to(at(if tile.cell.x == 0 { 2 } else { 0 }, 0));
+            commands.entity(tile.entity).insert(back.unwrap());
+        },
+    );
+    let unit = game.walker(at(0, 0), 0.0);
+    game.entity(unit).insert((FollowPath::new(f32::INFINITY).reporting_tiles(), PathRequest::to(at(2, 0))));
+    game.run(10);
+    assert!((10..40).contains(&game.world().resource::<Entered>().len()));
+}

@@ -211,3 +211,24 @@ fn a_loaded_unit_does_not_go_back_to_the_start_that_its_request_names() {
     game.run(2);
     assert_eq!([first, second].map(|unit| game.heard(unit)), [[Heard::Found(40)], [Heard::Found(40)]]);
 }
+
+#[test]
+fn a_unit_that_is_saved_on_its_way_through_another_map_keeps_its_goal() {
+    let mut game = new_game();
+    spawn_maps(&mut game);
+    let (hall, cellar) = (game.map, named(&mut game, "cellar"));
+    game.spawn((Name::new("down"), Link::one_way((hall, at(0, 0)), (cellar, at(0, 0)), 10)));
+    game.spawn((Name::new("up"), Link::one_way((cellar, at(4, 0)), (hall, at(0, 3)), 10)));
+    game.update();
+    let unit = game.walker((hall, at(0, 0)), 4.0);
+    game.entity(unit).insert((Name::new("walker"), OnMap(hall), PathRequest::to(at(0, 4))));
+    game.run(20);
+    assert_eq!(game.get(unit), Some(&OnMap(cellar)));
+    let file = write("cellar", &save(&mut game));
+    for is_reversed in [false, true] {
+        let mut game = load_castle(&file, is_reversed);
+        let unit = named(&mut game, "walker");
+        game.walk(unit);
+        assert_eq!(game.heard(unit).last(), Some(&Heard::Arrived(at(0, 4).into())));
+    }
+}

@@ -24,6 +24,7 @@ impl Path {
             unit_size,
             radius: None,
             answers_order: false,
+            home: None,
             is_abandoned: false,
         }
     }

@@ -42,6 +42,10 @@ pub struct Path {
     pub(super) radius: Option<f32>,
     /// The plugin made it for a request, rather than for a game to insert.
     pub(super) answers_order: bool,
+    /// The map of that request's tiles, for the sake of a saved game.
+    #[entities]
+    #[reflect(default)]
+    pub(super) home: Option<Entity>,
     #[reflect(ignore)]
     pub(super) is_abandoned: bool,
 }

@@ -78,13 +78,13 @@ pub(super) fn deliver(world: &mut World, ticket: Ticket, answer: Answer) {
     let had_obstacles = !std::mem::take(&mut order.obstacles).is_empty();
     match answer {
         Ok(mut path) => {
+            (path.answers_order, path.home) = (true, order.home);
             let was_on_snapshot = is_on_snapshot(order.restarts);
             (order.need, order.restarts, order.is_delivering) = (None, 0, true);
             if was_on_snapshot {
                 // A shortcut may have opened since the snapshot was taken.
                 orders.ask(ticket.unit, Need::Shortcut);
             }
-            path.answers_order = true;
             let cost = path.cost();
             if let Ok(mut unit) = world.get_entity_mut(ticket.unit) {
                 unit.insert(path);
