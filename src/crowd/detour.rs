@@ -5,7 +5,7 @@ use bevy::math::IVec2;
 use super::{
     Traffic,
     agent::{Agent, AgentId, Presence},
-    choices::legal_step,
+    choices::{Choice, legal_step},
     occupancy::Occupancy,
 };
 use crate::{
@@ -211,6 +211,35 @@ impl Traffic<'_> {
                 self.leave_home(id);
             }
             None => (agent.is_lost, agent.trail.vetted) = (is_broken, LOOK_AHEAD),
+        }
+    }
+
+    /// Splits a diagonal between two units that stand into two straight steps, since only a unit whose
+    /// tile is wanted can be asked to make way.
+    pub(super) fn go_round_squeeze(&mut self, id: AgentId, next: Choice) {
+        let agent = &self.agents[id];
+        let standing_on = |side| {
+            let holder = self.occupancy.at(agent.at.at(side)).holder.other_than(id);
+            holder.map(|other| &self.agents[other]).filter(|other| other.step.is_none())
+        };
+        let has_waited = self.now - agent.last_step > agent.step_seconds().min(1.0);
+        let Some((sides, grid)) =
+            next.sides.zip(self.board(id).map(|board| &board.grid)).filter(|_| has_waited)
+        else {
+            return;
+        };
+        let gives_way = |&side: &IVec2| {
+            standing_on(side).is_some_and(Agent::can_be_pushed)
+                && self.choice_of(id, side).is_some()
+                && legal_step(grid, side, next.to.point).is_some()
+        };
+        if !agent.is_big()
+            && sides.iter().all(|&side| {
+                standing_on(side).is_some() || grid.cost_at(side) == 0 && grid.rules.corners != Corners::Allow
+            })
+            && let Some(side) = sides.into_iter().find(gives_way)
+        {
+            self.agents[id].trail.replace_start(0, &[side]);
         }
     }
 

@@ -20,6 +20,7 @@ mod write;
 
 use bevy::{
     ecs::{entity::EntityHashMap, entity_disabling::Disabled},
+    platform::collections::HashMap,
     prelude::*,
 };
 
@@ -31,6 +32,7 @@ use self::{
 };
 use crate::{
     PathBudget,
+    grid::Site,
     map::{Maps, Placements, Status},
     request::{Orders, Views},
     search::{Board, Scout, Work},
@@ -49,6 +51,8 @@ pub(crate) struct Crowd {
     epoch: (u64, u64),
     tick: u32,
     occupancy: Occupancy,
+    /// The tiles that no new diagonal may keep free, each until the time that a unit tries it again.
+    bookings: HashMap<Site, f64>,
     gatherings: homes::Gatherings,
     /// Made when the first unit comes.
     scout: Option<Box<Scout>>,
@@ -69,6 +73,7 @@ impl Crowd {
 struct Traffic<'a> {
     agents: &'a mut [Agent],
     occupancy: &'a mut Occupancy,
+    bookings: &'a mut HashMap<Site, f64>,
     gatherings: &'a mut homes::Gatherings,
     scout: &'a mut Scout,
     views: &'a Views,
@@ -143,14 +148,27 @@ pub(crate) fn direct_crowd(
     if crowd.agents.is_empty() {
         return;
     }
-    let Crowd { agents, vacant, ids, departed, epoch, tick, occupancy, gatherings, scout, now, round } =
-        &mut *crowd;
+    let Crowd {
+        agents,
+        vacant,
+        ids,
+        departed,
+        epoch,
+        tick,
+        occupancy,
+        bookings,
+        gatherings,
+        scout,
+        now,
+        round,
+    } = &mut *crowd;
     (*now, *tick) = (*now + time.delta_secs_f64(), tick.wrapping_add(1));
     // Searches round other units may add a quarter to the budget.
     let work = Work::from(budget.0.max(100)) * 250;
     let mut traffic = Traffic {
         agents,
         occupancy,
+        bookings,
         gatherings,
         scout: scout.get_or_insert_default(),
         views: &views,
@@ -189,6 +207,7 @@ pub(crate) fn direct_crowd(
         traffic.prefetch(eventful[position + 1..].iter().copied());
         traffic.write_unit(id, &mut units, &mut orders, &maps, &mut commands);
     }
+    traffic.bookings.retain(|_, until| *until > traffic.now);
     traffic.gatherings.tidy(traffic.now);
     if ids.is_empty() {
         *crowd = Crowd::default();

@@ -6,7 +6,7 @@ use super::{
     agent::{AgentId, Move, Presence},
     choices::Choice,
 };
-use crate::grid::Corners;
+use crate::grid::{Corners, Site};
 
 /// The longest line of units that one unit can push.
 const MOST_PUSHED: usize = 48;
@@ -14,6 +14,9 @@ const MOST_PUSHED: usize = 48;
 const NAP: f64 = 0.5;
 /// The longer it has stood, the longer it naps, up to so many seconds.
 const LONGEST_NAP: f64 = 0.5;
+
+/// After the time of so many steps, a unit books a tile that the diagonals of others keep free.
+const BOOK_AFTER: f64 = 4.0;
 
 /// Who is asking an agent to make way.
 #[derive(Clone, Copy)]
@@ -106,16 +109,27 @@ impl Traffic<'_> {
             partner.into_iter().for_each(|partner| self.pull(id, partner));
             return true;
         }
+        next.into_iter().for_each(|next| self.go_round_squeeze(id, next));
+        self.wait(id, next.map(|next| next.to), awaited);
+        false
+    }
+
+    /// Puts an agent to sleep that could not step to `wanted`.
+    fn wait(&mut self, id: AgentId, wanted: Option<Site>, awaited: Option<AgentId>) {
         let hope = awaited
             .map(|other| &self.agents[other])
             .filter(|other| other.order.is_some())
             .map(|other| other.patience.last_hope);
         let agent = &mut self.agents[id];
         agent.patience.last_hope = agent.patience.last_hope.max(hope.unwrap_or(0.0));
+        let (waited, shortest_nap) = (self.now - agent.last_step, (NAP * agent.step_seconds()).min(0.25));
+        let is_starving = waited > BOOK_AFTER * agent.step_seconds();
+        // The diagonals of a stream overlap in time, so such a tile would never come free.
+        let booked = wanted.filter(|&tile| is_starving && self.occupancy.at(tile).shadows > 0);
         let nap =
-            (NAP * agent.step_seconds()).min(0.25).max((NAP * (self.now - agent.last_step)).min(LONGEST_NAP));
+            if booked.is_some() { shortest_nap } else { shortest_nap.max((NAP * waited).min(LONGEST_NAP)) };
         agent.sleep = (self.now + nap, awaited);
-        false
+        self.bookings.extend(booked.map(|tile| (tile, agent.sleep.0)));
     }
 
     /// Has a swap's partner follow into the tile that `leader` is leaving.
@@ -152,7 +166,10 @@ impl Traffic<'_> {
             let has_unit = |side| self.occupancy.at(agent.at.at(side)).has_unit_besides(id);
             let Some(grid) = self.board(id).map(|board| &board.grid) else { return Attempt::Barred(None) };
             let is_passable = |side| grid.cost_at(side) != 0 || grid.rules.corners == Corners::Allow;
-            step.shadow = [first, second].into_iter().find(|&side| !has_unit(side) && is_passable(side));
+            let is_booked = |side| self.bookings.contains_key(&agent.at.at(side));
+            step.shadow = [first, second]
+                .into_iter()
+                .find(|&side| !has_unit(side) && is_passable(side) && !is_booked(side));
             if step.shadow.is_none() {
                 return Attempt::Barred(self.occupancy.at(agent.at.at(first)).holder.get());
             }

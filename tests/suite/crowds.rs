@@ -478,3 +478,29 @@ fn an_occupant_of_any_speed_arrives() {
         assert_eq!((game.status(unit), game.cell(unit)), (PathStatus::Arrived, Cell::new(29, 1)));
     }
 }
+
+#[test]
+fn a_unit_nudges_one_of_two_that_bar_its_diagonal_when_it_finds_no_detour() {
+    let mut game = Game::new(&open(60, 60));
+    // The ranks ahead make every detour too dear to find.
+    let ranks = (40..44).flat_map(|x| (0..60).map(move |y| at(x, y)));
+    for tile in ranks.chain([at(21, 20), at(20, 21)]) {
+        occupant(&mut game, tile, 4.0);
+    }
+    game.run(3);
+    let unit = sent(&mut game, at(20, 20), at(59, 59));
+    game.run(2 * 60);
+    assert!(game.cell(unit).x > 22);
+}
+
+#[test]
+fn a_unit_gets_onto_a_tile_that_a_long_stream_passes_diagonally() {
+    for delay in [0, 5, 10, 15] {
+        let mut game = Game::new(&open(90, 90));
+        (0..40).rev().for_each(|x| _ = sent(&mut game, at(x, x), at(x + 50, x + 50)));
+        game.run(30 + delay);
+        let unit = sent(&mut game, at(42, 39), at(40, 39));
+        assert!(game.walk(unit).len() < 3 * 60, "after {delay} frames");
+        assert_eq!(game.cell(unit), at(40, 39));
+    }
+}

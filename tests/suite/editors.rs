@@ -376,6 +376,32 @@ fn unknown_tiled_names_are_listed_with_those_that_exist() {
 }
 
 #[test]
+fn the_unpainted_cells_of_one_ldtk_layer_do_not_hide_what_another_says_of_its_own() {
+    let dungeon = fs::read_to_string(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("assets").join(DUNGEON));
+    let mut project: serde_json::Value = serde_json::from_str(&dungeon.unwrap()).unwrap();
+    // An empty copy of the terrain goes on top, which in LDtk is first.
+    let mut definition = project["defs"]["layers"][0].clone();
+    (definition["identifier"], definition["uid"]) = ("Traps".into(), 99.into());
+    project["defs"]["layers"].as_array_mut().unwrap().insert(0, definition);
+    let layers = project["levels"][0]["layerInstances"].as_array_mut().unwrap();
+    let mut traps = layers[0].clone();
+    (traps["__identifier"], traps["iid"], traps["layerDefUid"]) = ("Traps".into(), "traps".into(), 99.into());
+    traps["intGridCsv"].as_array_mut().unwrap().fill(0.into());
+    *layers = vec![traps, layers[0].clone()];
+    project["defs"]["tilesets"].as_array_mut().unwrap().clear();
+    let folder = PathBuf::from(env!("CARGO_TARGET_TMPDIR"));
+    fs::write(folder.join("traps.ldtk"), project.to_string()).unwrap();
+
+    let mut game = game_in(folder);
+    let ldtk_handle = game.load::<LdtkProject>("traps.ldtk").into();
+    let rules =
+        LdtkNav::default().with_value("Terrain", 0, Ground::Cost(7)).with_value("Traps", 1, Ground::Blocked);
+    game.world().insert_resource(LevelSelection::index(0));
+    game.spawn_map((LdtkWorldBundle { ldtk_handle, ..default() }, rules));
+    assert_eq!(game.ask(|pathfinder| pathfinder.at(Cell::new(1, 16)).tile_cost()), Some(7));
+}
+
+#[test]
 fn unknown_ldtk_names_are_listed_with_those_that_exist() {
     let mut game = our_game();
     let ldtk_handle = game.load::<LdtkProject>(DUNGEON).into();
