@@ -108,6 +108,8 @@ pub(super) struct Agent {
     pub is_fixed: bool,
     /// Something has been seen to move it. One that nothing moves must not be told to step aside.
     pub has_mover: bool,
+    /// Its mover was taken away during its order, so its path is no sign of one.
+    pub has_lost_mover: bool,
     /// Its path cannot be reached from where it is.
     pub is_lost: bool,
     pub decided_in: u32,
@@ -140,6 +142,7 @@ impl Agent {
             speed: None,
             is_fixed: false,
             has_mover: false,
+            has_lost_mover: false,
             step: None,
             trail: default(),
             order: None,
@@ -204,11 +207,6 @@ impl Agent {
     /// Whether it is paused or has no mover, in mid-step or not. A pause in a link is part of taking it.
     pub fn is_frozen(&self) -> bool {
         !self.can_step() && self.step.is_none_or(|step| step.link.is_none())
-    }
-
-    /// Whether anything takes its steps, even if that is paused.
-    pub fn is_driven(&self) -> bool {
-        self.speed.is_some() || self.has_mover
     }
 
     /// Has it walk to the centre of its place from `position`, on the lattice.

@@ -88,9 +88,6 @@ impl Tolls<'_> {
                 .is_some_and(|goal| other.home.is_some_and(|home| home.gathering == Some(goal)));
             toll = if is_companion { PARKED_COMPANION } else { PARKED };
         }
-        if claims.claimer.other_than(self.id).is_some_and(|other| self.agents[other].is_frozen()) {
-            return None;
-        }
         let Some(other) = claims.holder.other_than(self.id).map(|other| &self.agents[other]) else {
             return Some(toll);
         };

@@ -8,7 +8,7 @@ use bevy::math::IVec2;
 
 use super::{
     Traffic,
-    agent::{AgentId, Move, Presence},
+    agent::{Agent, AgentId, Move, Presence},
 };
 use crate::grid::{Dir, Site};
 
@@ -176,41 +176,49 @@ impl Traffic<'_> {
         self.follow_trail(id, from, step.link.is_some());
     }
 
-    /// Frees an agent that is held in mid-step behind one that is frozen, by taking back its own step or,
-    /// if both are past half way, by counting the leader's as finished.
-    pub(super) fn part_from_leader(&mut self, id: AgentId) {
-        let Some(Move { leader: Some(leader), progress, is_backing: false, .. }) = self.agents[id].step
-        else {
-            return;
-        };
-        if !self.agents[leader].is_frozen() {
-            return;
-        }
-        if progress < HALF_WAY {
-            self.back_out(id);
-        } else {
-            let position = self.agents[leader].position();
-            self.finish_step(leader);
-            self.agents[leader].centre_from(position);
+    /// Ends the step of an agent that cannot finish it, on the tile that its unit is shown on. That frees
+    /// the other tiles of the step, and those who follow it.
+    pub(super) fn strand(&mut self, id: AgentId) {
+        match self.agents[id].step {
+            Some(step) if step.progress >= HALF_WAY && step.link.is_none() => self.finish_step(id),
+            _ => {
+                self.turn_follower(id);
+                self.release_step(id);
+            }
         }
     }
 
-    /// Turns an agent round, and those who follow it into the tile that it is now going back to.
+    /// Turns an agent round, unless it is past half way.
     pub(super) fn back_out(&mut self, id: AgentId) {
-        let mut next = Some(id).filter(|&id| {
-            self.agents[id].speed.is_some()
-                && self.agents[id].step.is_some_and(|step| step.progress < HALF_WAY)
-        });
-        while let Some((id, step)) =
-            next.and_then(|id| Some((id, self.agents[id].step.as_mut().filter(|step| !step.is_backing)?)))
+        let agent = &mut self.agents[id];
+        if agent.speed.is_some()
+            && agent.step.is_some_and(|step| step.progress < HALF_WAY)
+            && agent.turn_round()
         {
-            (step.is_backing, step.progress) = (true, step.progress.min(0.49));
-            self.agents[id].has_news = true;
-            next = self.follower_of(id);
-            // One that keeps its own time has not been told of its step yet.
-            if let Some(waiting) = next.take_if(|&mut follower| self.agents[follower].speed.is_none()) {
-                self.release_step(waiting);
-            }
+            self.turn_follower(id);
         }
+    }
+
+    /// Turns round whoever follows an agent into the tile that it is now to keep, and so on down the line.
+    fn turn_follower(&mut self, mut leader: AgentId) {
+        while let Some(id) = self.follower_of(leader) {
+            // One that keeps its own time has not been told of its step yet.
+            if self.agents[id].speed.is_none() {
+                self.release_step(id);
+                return;
+            } else if !self.agents[id].turn_round() {
+                return;
+            }
+            leader = id;
+        }
+    }
+}
+
+impl Agent {
+    /// Tells whether it had a step that was still going forwards.
+    fn turn_round(&mut self) -> bool {
+        let Some(step) = self.step.as_mut().filter(|step| !step.is_backing) else { return false };
+        (step.is_backing, step.progress, self.has_news) = (true, step.progress.min(0.49), true);
+        true
     }
 }

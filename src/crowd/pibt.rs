@@ -118,7 +118,7 @@ impl Traffic<'_> {
     fn wait(&mut self, id: AgentId, wanted: Option<Site>, awaited: Option<AgentId>) {
         let hope = awaited
             .map(|other| &self.agents[other])
-            .filter(|other| other.order.is_some())
+            .filter(|other| other.order.is_some() && !other.is_frozen())
             .map(|other| other.patience.last_hope);
         let agent = &mut self.agents[id];
         agent.patience.last_hope = agent.patience.last_hope.max(hope.unwrap_or(0.0));

@@ -85,18 +85,12 @@ impl Traffic<'_> {
             return self.withdraw(id);
         };
         (agent.view, agent.is_fixed) = (view, unit.occupant.fixed);
-        let was_driven = agent.is_driven();
-        // Its mover has been taken away.
-        agent.has_mover &= agent.speed.is_none() || unit.occupant.speed.is_some();
-        agent.speed = unit
-            .occupant
-            .speed
-            .map(|speed| speed.clamp(0.0, f32::MAX))
-            .map(|speed| if speed.is_nan() { 0.0 } else { speed });
-        agent.has_mover |= unit.path.is_some();
-        if std::mem::take(&mut unit.occupant.bypass_change_detection().report.is_step_finished)
-            && agent.step.is_some()
-        {
+        let could_step = agent.can_step();
+        let loses_mover = agent.read_mover(&unit, order);
+        if loses_mover {
+            self.strand(id);
+        }
+        if std::mem::take(&mut unit.occupant.bypass_change_detection().report.is_step_finished) {
             self.finish_step(id);
         }
 
@@ -104,12 +98,14 @@ impl Traffic<'_> {
         let body = map.body(unit.profile.as_deref().map_or(1, Profile::size));
         // A mover that keeps its own time may be a step ahead, or still animating the last.
         let tolerance = if agent.speed.is_some() { 0.5 } else { Stride::MAX_LENGTH };
-        let is_off = position.is_some_and(|position| match agent.is_driven() {
-            true => map.frame.tiles_between(position, map.frame.world(agent.position())) > tolerance,
-            false => map.frame.tile_under(position, body.centre()).is_some_and(|point| {
-                point != agent.at.point && agent.step.is_none_or(|step| point != step.to.point)
-            }),
-        });
+        let is_off =
+            position.is_some_and(|position| match could_step && !loses_mover || agent.step.is_some() {
+                true => map.frame.tiles_between(position, map.frame.world(agent.position())) > tolerance,
+                // One that cannot step may stand anywhere in its tile.
+                false => {
+                    map.frame.tile_under(position, body.centre()).is_some_and(|point| point != agent.at.point)
+                }
+            });
         // A game may move a unit that is in a link, to animate it. That counts only if the link then closes.
         let is_linking = agent.step.is_some_and(|step| step.link.is_some()) || !agent.entered.is_empty();
         if is_off && is_linking {
@@ -132,7 +128,7 @@ impl Traffic<'_> {
         }
         let agent = &mut self.agents[id];
         if let Some(position) =
-            position.filter(|_| agent.is_driven() && (is_entering || !was_driven) && agent.step.is_none())
+            position.filter(|_| agent.can_step() && (is_entering || !could_step) && agent.step.is_none())
         {
             agent.centre_from(map.frame.lattice(position));
         }
@@ -258,6 +254,15 @@ impl Journey {
 }
 
 impl Agent {
+    /// Tells whether its mover has just been taken away.
+    fn read_mover(&mut self, unit: &UnitDataItem, order: Option<&Order>) -> bool {
+        let speed = unit.occupant.speed.map(|speed| if speed > 0.0 { speed.min(f32::MAX) } else { 0.0 });
+        let is_gone = std::mem::replace(&mut self.speed, speed).is_some() && speed.is_none();
+        self.has_lost_mover = (is_gone || self.has_lost_mover) && self.order == order.map(|order| order.age);
+        self.has_mover = !self.has_lost_mover && (self.has_mover && !is_gone || unit.path.is_some());
+        is_gone
+    }
+
     /// Copies more of the path to the trail, up to the next link.
     pub(super) fn fill_trail(&mut self, path: &Path, is_new_path: bool) {
         let Some(journey) = self

@@ -1,6 +1,9 @@
 //! Notices units that get nowhere.
 
-use super::{Traffic, agent::AgentId};
+use super::{
+    Traffic,
+    agent::{Agent, AgentId},
+};
 use crate::{
     grid::{Area, Site},
     search::Mark,
@@ -65,7 +68,6 @@ impl Traffic<'_> {
         {
             let patience = &mut self.agents[id].patience;
             (patience.last_reroute, patience.reroutes) = (self.now, tries + 1);
-            self.part_from_leader(id);
             self.obstacles(id).map_or(Verdict::Fine, Verdict::Reroute)
         } else {
             Verdict::Fine
@@ -75,6 +77,16 @@ impl Traffic<'_> {
     /// Those who will not move bar their tiles, and those who stand nearby make theirs dearer. It is
     /// `None` for one that is merely working its way into a gathering.
     fn obstacles(&mut self, id: AgentId) -> Option<Vec<(Site, Mark)>> {
+        let Agent { at, body, .. } = self.agents[id];
+        let in_sight =
+            || body.tiles_under(Area::point(at.point).grown(SIGHT)).points().map(|point| at.at(point));
+        for site in in_sight() {
+            if let Some(other) =
+                self.occupancy.at(site).holder.get().filter(|&other| self.agents[other].is_frozen())
+            {
+                self.strand(other);
+            }
+        }
         let mut immovable = std::mem::take(&mut self.agents[id].patience.obstacles).into_vec();
         let agent = &self.agents[id];
         let is_immovable = |other: AgentId| {
@@ -83,18 +95,8 @@ impl Traffic<'_> {
         };
         immovable.retain(|&other| is_immovable(other));
         let mut marks = Vec::new();
-        for site in agent
-            .body
-            .tiles_under(Area::point(agent.at.point).grown(SIGHT))
-            .points()
-            .map(|point| agent.at.at(point))
-        {
-            let claims = self.occupancy.at(site);
-            match claims
-                .holder
-                .other_than(id)
-                .or(claims.claimer.other_than(id).filter(|&other| is_immovable(other)))
-            {
+        for site in in_sight() {
+            match self.occupancy.at(site).holder.other_than(id) {
                 Some(other) if is_immovable(other) => {
                     immovable.extend((!immovable.contains(&other)).then_some(other))
                 }
@@ -105,12 +107,10 @@ impl Traffic<'_> {
         let end = agent.journey.as_ref().map(|journey| journey.end);
         let under = immovable.iter().map(|&other| &self.agents[other]).flat_map(|other| {
             // One that is only paused is waited for, if there is no way round.
-            let is_paused = other.speed == Some(0.0) && !other.is_fixed;
+            let is_paused =
+                !other.can_step() && !other.is_fixed && (other.speed.is_some() || other.order.is_some());
             let mark = if is_paused { Mark::Costs(u8::MAX) } else { Mark::Blocked };
-            let places = [other.at].into_iter().chain(other.step.map(|step| step.to));
-            places.flat_map(move |place| {
-                other.body.offsets().map(move |offset| (place.at(place.point + offset), mark))
-            })
+            other.body.offsets().map(move |offset| (other.at.at(other.at.point + offset), mark))
         });
         // One that stands on the goal is no reason to fail, since the unit stops beside it.
         let covers_end = |site: &Site| {

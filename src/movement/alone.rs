@@ -109,6 +109,10 @@ impl Walker<'_> {
             return None;
         }
         if self.stride.target().is_some() && !self.stride.holds(self.position, self.pathfinder) {
+            if let Some(path) = &self.path {
+                // Its map may be loading.
+                self.pathfinder.step_pos(&path.current())?;
+            }
             self.stride.end();
         }
         loop {
@@ -141,7 +145,7 @@ impl Walker<'_> {
 
     /// Begins the next stride, if there is one to begin in this frame, and returns its target.
     fn set_off(&mut self, reached: Option<Step>) -> Option<Step> {
-        let path = self.path.as_ref()?;
+        let path = self.path.as_ref().filter(|path| !path.is_abandoned())?;
         let (current, next, is_new) = (path.current(), path.next(), path.steps_taken() == 0);
         if let Some((link, to)) = next.and_then(|next| Some((next.link?, next)))
             && self.follow.entered_link == Some(link)

@@ -17,7 +17,8 @@ use crate::{Cell, Occupant, Pathfinder, Profile, Step, Stride};
 /// Moves the unit's `Transform` along its [`Path`](crate::Path), at an even speed, and stops exactly at the end.
 ///
 /// It leaves z and rotation alone. If the game puts the unit elsewhere on the way, its path is
-/// [abandoned](crate::Path::abandon). If a new path starts far from the unit, the unit is put on its start.
+/// [abandoned](crate::Path::abandon). If a new path starts far from the unit, the unit is put on its
+/// start. An [`Occupant`] walks there, unless its request [names the start](crate::PathRequest::starting_at).
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
 #[require(Transform, Stride, reports::Seniority)]
 #[reflect(Component, Debug, PartialEq)]
@@ -88,8 +89,8 @@ fn face(follow: &mut Mut<FollowPath>, way: Vec2) {
 
 /// A unit whose [`FollowPath`] [reports tiles](FollowPath::reports_tiles) has reached one.
 ///
-/// It stands on the tile's centre, so an observer can stop it there or give it another order. An
-/// [`Occupant`] has been granted its next step by then, and finishes that first.
+/// It stands on that step of its path, so an observer can stop it there or give it another order. Only
+/// an [`Occupant`] has set off again by then, and finishes its step first.
 #[derive(EntityEvent, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct TileEntered {

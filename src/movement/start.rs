@@ -3,14 +3,24 @@
 use bevy::prelude::*;
 
 use super::{FollowPath, placing::Placing};
-use crate::{Path, Pathfinder, Stride};
+use crate::{Occupant, Path, PathRequest, Pathfinder, Stride};
 
 pub(crate) fn put_on_starts(
     pathfinder: Pathfinder,
-    mut units: Query<(Entity, &Path, &mut Stride, Option<&ChildOf>), (With<FollowPath>, Changed<Path>)>,
+    mut units: Query<
+        (Entity, Ref<Path>, Option<&PathRequest>, &mut Stride, Option<&ChildOf>, Has<Occupant>),
+        (With<FollowPath>, Or<(Changed<Path>, Added<FollowPath>)>),
+    >,
     mut placing: Placing,
 ) {
-    for (unit, path, mut stride, parent) in units.iter_mut().filter(|(_, path, ..)| path.steps_taken() == 0) {
+    for (unit, path, request, mut stride, parent, is_occupant) in &mut units {
+        // An older answer is from before the game moved the unit.
+        let is_new =
+            path.steps_taken() == 0 && !path.is_abandoned() && (path.is_changed() || request.is_none());
+        // An occupant walks to its path, since another may stand there.
+        if !is_new || is_occupant && request.is_none_or(|request| request.start().is_none()) {
+            continue;
+        }
         let start = path.current();
         let Some(there) = pathfinder.step_pos(&start) else { continue };
         placing.shift(unit, parent, |position| {

@@ -17,10 +17,10 @@ pub(crate) fn finish_orders(
         let map = path.station().map;
         // A second map that merely appears, as the next level does, must not tie the unit to the first.
         let has_chosen = || maps.list.len() > 1 && (path.is_added() || path.first_map() != map);
-        if !path.is_abandoned && named_map.map_or_else(has_chosen, |named| named.0 != map) {
+        if !path.is_abandoned() && named_map.map_or_else(has_chosen, |named| named.0 != map) {
             commands.entity(unit).try_insert(OnMap(map));
         }
-        if path.is_abandoned {
+        if path.is_abandoned() {
             endings.extend(orders.get(unit).map(|order| (order.age, unit, None)));
         } else if path.is_finished()
             && stride.is_none_or(|stride| stride.target().is_none())

@@ -92,6 +92,11 @@ impl PathRequest {
         Self { start: Some(start.into()), ..self }
     }
 
+    /// The start that it [names](Self::starting_at), for a mover that puts the unit there.
+    pub fn start(&self) -> Option<Place> {
+        self.start
+    }
+
     /// Give up on routes that cost more than this.
     pub fn with_max_cost(self, cost: u64) -> Self {
         Self { max_cost: Some(cost), ..self }

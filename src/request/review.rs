@@ -50,7 +50,9 @@ pub(crate) fn review_paths(
             .is_some_and(|(view, stride)| turn_back(stride, view, &maps, || placements.position(unit)));
         let Some((path, order)) = path.zip(orders.get(unit)) else { continue };
         if order.request.is_none()
-            && maps.get(path.station().map).is_some_and(|map| map.status == Status::Loading)
+            && maps
+                .get(path.station().map)
+                .is_some_and(|map| map.status == Status::Loading && map.sheets.is_empty())
         {
             orders.unchecked.push(unit);
             continue;

@@ -407,6 +407,21 @@ fn no_units_overlap_at_mixed_speeds_and_sizes_on_any_map_under_edits() {
     });
 }
 
+/// Runs under the referee's eye until the order of one of the units has ended.
+#[track_caller]
+fn play_until_ended(game: &mut Game, units: &[Entity], unit: Entity) -> usize {
+    let mut referee = Referee::new(Model::new(*game.get(game.map).unwrap()));
+    game.update();
+    game.run_until(|game| {
+        referee.check(game, units);
+        game.has_ended(unit)
+    })
+}
+
+fn set_paused(game: &mut Game, unit: Entity, paused: bool) {
+    game.entity(unit).get_mut::<FollowPath>().unwrap().paused = paused;
+}
+
 const TWO_DOORS: &str = "....@..../........./....@..../....@..../.........";
 
 #[test]
@@ -420,10 +435,9 @@ fn a_unit_that_is_frozen_in_mid_step_is_gone_round() {
             let units = [sent(&mut game, at(3, 1), at(8, 0)), sent(&mut game, at(behind, 1), at(8, 1))];
             game.run(frames);
             freeze(&mut game.entity(units[0]));
-            game.entity(units[0]).remove::<PathRequest>();
             game.update();
             let frozen_at = game.position(units[0]);
-            play_out(&mut game, &units);
+            assert!(play_until_ended(&mut game, &units, units[1]) < 10 * 60);
             assert_eq!(game.status(units[1]), PathStatus::Arrived, "from {behind} after {frames}");
             assert_eq!(game.position(units[0]), frozen_at);
         }
@@ -435,10 +449,11 @@ fn a_unit_waits_behind_one_that_is_paused_for_a_while() {
     for frames in [4, 12] {
         let mut game = Game::new("........");
         let units = [sent(&mut game, at(1, 0), at(7, 0)), sent(&mut game, at(0, 0), at(6, 0))];
+        game.send(units[1], PathRequest::to(at(6, 0)).with_max_cost(100));
         game.run(frames);
-        game.entity(units[0]).get_mut::<FollowPath>().unwrap().paused = true;
+        set_paused(&mut game, units[0], true);
         game.run(10 * 60);
-        game.entity(units[0]).get_mut::<FollowPath>().unwrap().paused = false;
+        set_paused(&mut game, units[0], false);
         play_out(&mut game, &units);
         assert_eq!(units.map(|unit| game.cell(unit)), [at(7, 0), at(6, 0)]);
     }
@@ -503,4 +518,52 @@ fn a_unit_gets_onto_a_tile_that_a_long_stream_passes_diagonally() {
         assert!(game.walk(unit).len() < 3 * 60, "after {delay} frames");
         assert_eq!(game.cell(unit), at(40, 39));
     }
+}
+
+#[test]
+fn a_unit_that_is_frozen_on_a_diagonal_keeps_only_one_tile_and_goes_on_afterwards() {
+    for (frames, goal) in [4, 10, 11, 12, 17]
+        .into_iter()
+        .flat_map(|frames| [at(2, 1), at(1, 2), at(1, 1), at(2, 2)].map(|goal| (frames, goal)))
+    {
+        let mut game = Game::new(&open(7, 7));
+        let frozen = occupant(&mut game, at(1, 1), 4.0);
+        let path = game.ask(|pathfinder| pathfinder.at(at(1, 1)).path_to(at(6, 6))).unwrap();
+        game.entity(frozen).insert(path);
+        game.run(frames);
+        set_paused(&mut game, frozen, true);
+        let units = [frozen, sent(&mut game, at(5, 0), goal)];
+        game.run(5 * 60);
+        if game.cell(frozen) != goal {
+            assert_eq!((game.status(units[1]), game.cell(units[1])), (PathStatus::Arrived, goal.into()));
+        }
+        set_paused(&mut game, frozen, false);
+        play_out(&mut game, &units);
+        assert_eq!(units.map(|unit| game.status(unit)), [PathStatus::Arrived; 2], "{goal:?} after {frames}");
+    }
+}
+
+#[test]
+fn a_unit_that_loses_its_mover_in_mid_step_leaves_the_other_tile_free() {
+    for (frames, stays_on, other) in [(4, 1, 2), (4, 2, 1), (12, 1, 2), (12, 2, 1)] {
+        let mut game = Game::new("..../....");
+        let turret = sent(&mut game, at(1, 0), at(3, 0));
+        game.run(frames);
+        let place = Transform::from_xyz(stays_on as f32 * TILE, 0.0, 0.0);
+        game.entity(turret).remove::<(FollowPath, PathRequest)>().insert(place);
+        game.run(3);
+        let unit = sent(&mut game, at(other, 1), at(other, 0));
+        assert!(play_out(&mut game, &[turret, unit]) < 60);
+        assert_eq!(game.cell(unit), at(other, 0));
+    }
+}
+
+#[test]
+fn an_occupant_walks_to_a_path_that_starts_elsewhere() {
+    let mut game = Game::new(&open(6, 3));
+    let units = [at(0, 0), at(1, 1)].map(|tile| occupant(&mut game, tile, 4.0));
+    let path = game.ask(|pathfinder| pathfinder.at(at(1, 1)).path_to(at(5, 1))).unwrap();
+    game.entity(units[0]).insert(path);
+    play_out(&mut game, &units);
+    assert_eq!(units.map(|unit| game.cell(unit)), [at(5, 1), at(1, 1)]);
 }

@@ -213,9 +213,10 @@ fn a_lone_path_fails_when_its_unit_falls_to_another_floor() {
     let unit = game.walker((hall, at(0, 0)), 4.0);
     let path = game.ask(|pathfinder| pathfinder.at((hall, at(0, 0))).path_to(at(5, 0))).unwrap();
     game.entity(unit).insert(path);
-    game.run(20);
-    game.entity(unit).insert(OnMap(cellar));
-    game.run(2);
+    game.run(3);
+    game.entity(unit).insert((OnMap(cellar), Transform::from_xyz(4.0 * TILE, 0.0, 0.0)));
+    game.run(30);
+    assert_eq!(game.position(unit).x, 4.0 * TILE);
     assert_eq!(game.heard(unit), [Heard::Failed(PathError::PathCut)]);
     assert_eq!(game.get(unit), Some(&OnMap(cellar)));
 }
@@ -228,9 +229,9 @@ fn a_lone_path_waits_for_a_map_that_is_being_loaded() {
     game.update();
     let unit = game.walker(at(0, 0), 4.0);
     let path = game.ask(|pathfinder| pathfinder.at(at(0, 0)).path_to(at(5, 0))).unwrap();
-    game.world().despawn(layer);
-    game.update();
     game.entity(unit).insert(path);
+    game.run(28);
+    game.world().despawn(layer);
     game.run(5);
     game.tilemap("......", default(), NavLayer::of(map));
     game.walk(unit);
@@ -253,4 +254,15 @@ fn a_unit_that_is_given_its_mover_on_every_frame_gets_through_a_link() {
         assert_eq!(game.cell(unit), at(4, 0));
         assert_eq!(game.get::<FollowPath>(unit).unwrap().heading(), Some(Dir2::X));
     }
+}
+
+#[test]
+fn a_unit_that_gets_its_mover_after_a_distant_path_is_put_on_its_start() {
+    let mut game = Game::new("......");
+    let path = game.ask(|pathfinder| pathfinder.at(at(4, 0)).path_to(at(5, 0))).unwrap();
+    let unit = game.spawn(path);
+    game.run(2);
+    game.entity(unit).insert(FollowPath::new(4.0));
+    let trail = game.walk(unit);
+    assert_eq!(game.cells(&trail), [at(4, 0), at(5, 0)]);
 }

@@ -47,7 +47,7 @@ pub struct Path {
     #[reflect(default)]
     pub(super) home: Option<Entity>,
     #[reflect(ignore)]
-    pub(super) is_abandoned: bool,
+    is_abandoned: bool,
 }
 
 /// A straight part of a path, or one hop.
@@ -116,6 +116,11 @@ impl Path {
     /// from where it is now. Without one, the order fails with [`PathCut`](crate::PathError::PathCut).
     pub fn abandon(&mut self) {
         self.is_abandoned = true;
+    }
+
+    /// Whether it has been [abandoned](Self::abandon), and is about to be removed.
+    pub fn is_abandoned(&self) -> bool {
+        self.is_abandoned
     }
 
     /// How many steps the unit has taken.

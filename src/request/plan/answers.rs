@@ -94,6 +94,11 @@ pub(super) fn deliver(world: &mut World, ticket: Ticket, answer: Answer) {
         Err(PathError::Unreachable | PathError::GoalBlocked) if had_obstacles => {
             fail(world, ticket.unit, PathError::Blocked)
         }
+        // Other units have made it dear, and are waited for.
+        Err(PathError::TooCostly) if had_obstacles => {
+            let need = order.need.unwrap_or(Need::Route);
+            orders.ask_anew(ticket.unit, need);
+        }
         Err(reason) => fail(world, ticket.unit, reason),
     }
 }
