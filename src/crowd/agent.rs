@@ -87,6 +87,8 @@ pub(super) struct Patience {
     pub shortest_trail: usize,
     pub last_reroute: f64,
     pub reroutes: u8,
+    /// How often it has traded homes during its order.
+    pub trades: u8,
     pub least_cost_left: u64,
     /// Units that would not move, which every new route avoids.
     pub obstacles: Box<[AgentId]>,

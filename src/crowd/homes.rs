@@ -21,6 +21,8 @@ const APPROACH: usize = 6;
 const MOST_OPTIONS: usize = 48;
 /// The tiles round a goal are worked out anew after so many seconds, since units and walls come and go.
 const FRESH_FOR: f64 = 0.5;
+/// A trade counts as progress, so two units that kept trading would never give up.
+const MOST_TRADES: u8 = 32;
 
 struct Gathering {
     /// By their walking distance from the goal.
@@ -169,8 +171,11 @@ impl Traffic<'_> {
     /// Whether two agents were sent to one tile, and could trade homes.
     pub(super) fn are_companions(&self, a: AgentId, b: AgentId) -> bool {
         let [a, b] = [a, b].map(|id| &self.agents[id]);
+        let may_trade = |agent: &Agent| {
+            agent.can_be_pushed() && (agent.order.is_none() || agent.patience.trades < MOST_TRADES)
+        };
         let gathering =
-            |agent: &Agent| agent.home.and_then(|home| home.gathering).filter(|_| agent.can_be_pushed());
+            |agent: &Agent| agent.home.and_then(|home| home.gathering).filter(|_| may_trade(agent));
         a.view == b.view && gathering(a).is_some() && gathering(a) == gathering(b)
     }
 
@@ -196,6 +201,10 @@ impl Traffic<'_> {
         else {
             return;
         };
+        for trader in [id, other] {
+            let trades = &mut self.agents[trader].patience.trades;
+            *trades = trades.saturating_add(1);
+        }
         let onward = self.agents[id].trail.split_off(kept);
         let (since, companion) = (self.agents[id].since, &mut self.agents[other]);
         companion.trail.extend(companion.at.point, &onward);

@@ -200,16 +200,16 @@ impl Traffic<'_> {
     }
 
     /// Turns round whoever follows an agent into the tile that it is now to keep, and so on down the line.
-    fn turn_follower(&mut self, mut leader: AgentId) {
-        while let Some(id) = self.follower_of(leader) {
+    fn turn_follower(&mut self, leader: AgentId) {
+        let mut next = self.follower_of(leader);
+        while let Some(id) = next {
+            next = self.follower_of(id);
             // One that keeps its own time has not been told of its step yet.
             if self.agents[id].speed.is_none() {
-                self.release_step(id);
-                return;
+                self.take_back_step(id);
             } else if !self.agents[id].turn_round() {
                 return;
             }
-            leader = id;
         }
     }
 }

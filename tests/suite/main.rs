@@ -8,6 +8,7 @@ mod determinism;
 mod disturbances;
 mod editors;
 mod flow;
+mod frozen;
 mod game;
 mod gizmos;
 mod guards;

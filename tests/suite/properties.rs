@@ -12,10 +12,15 @@ use crate::{
     model::{Model, Point, drawn_at},
 };
 
-/// Runs `test` for each seed, and names the one that fails. `SEEDS` multiplies their number.
+/// A number from the environment.
+pub fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().unwrap())
+}
+
+/// Runs `test` for each seed, and names the one that fails. `SEEDS` multiplies their number, and
+/// `FIRST_SEED` skips the first ones.
 pub fn for_seeds(count: u64, test: impl Fn(&mut Rng)) {
-    let factor: u64 = std::env::var("SEEDS").map_or(1, |factor| factor.parse().unwrap());
-    for seed in 0..count * factor {
+    for seed in setting("FIRST_SEED", 0)..count * setting("SEEDS", 1) {
         let run = std::panic::AssertUnwindSafe(|| test(&mut Rng::with_seed(seed)));
         assert!(std::panic::catch_unwind(run).is_ok(), "seed {seed} failed");
     }

@@ -11,7 +11,7 @@ use bevy_tilepath::prelude::*;
 use fastrand::Rng;
 
 use self::{referee::Referee, scene::Scene};
-use crate::{game::Game, model::Model};
+use crate::{game::Game, model::Model, properties::setting};
 
 const OPERATIONS_PER_GAME: u64 = 1000;
 /// In frames. An occupant that gets nowhere tries other routes for 94 seconds, and gives up 30 after.
@@ -67,7 +67,6 @@ impl Chaos {
 }
 
 fn play_games(has_crowds: bool) {
-    let setting = |name, default| std::env::var(name).map_or(default, |value| value.parse::<u64>().unwrap());
     let (first, games) =
         (setting("FIRST_SEED", 0), setting("OPERATIONS", 100_000).div_ceil(OPERATIONS_PER_GAME));
     let fails = |&seed: &u64| std::panic::catch_unwind(|| Chaos::new(seed, has_crowds).play()).is_err();
