@@ -108,6 +108,7 @@ impl Buckets {
             self.raise_floor();
         }
         let head = &mut self.heads[(self.floor % WINDOW) as usize];
+        // If the queue is empty, the head is still `END`.
         let (node, next) = self.entries.get_mut(*head as usize)?;
         self.free = std::mem::replace(head, std::mem::replace(next, self.free));
         Some(*node)

@@ -171,13 +171,14 @@ impl<'a, E: Estimator, T> Walk<'a, E, T> {
         );
     }
 
+    /// A step of a search that is steered, and so is likely to go on the same way.
     #[inline(always)]
     fn step<O: OpenList, R: Recorder>(&self, here: Here, dir: Dir, frontier: &mut Frontier<O, R>) {
         /// The search is likely to come so many steps further, and starts to load what it reads there.
         const FORESIGHT: u32 = 3;
         let board = here.board;
         frontier.nodes.prefetch(board.grid.along(here.id, dir, FORESIGHT));
-        if let Some(landmarks) = board.landmarks.as_ref().filter(|_| E::IS_FAST) {
+        if let Some(landmarks) = &board.landmarks {
             landmarks.prefetch(board.grid.along(here.index, dir, FORESIGHT));
         }
         self.go(here, dir, 1, |_, cost| cost, frontier);
