@@ -232,6 +232,11 @@ impl Agent {
         self.speed.map_or(1.0, |speed| 1.0 / f64::from(speed))
     }
 
+    /// Whether it has been at rest for longer than a step takes, or a second.
+    pub fn has_stood(&self, now: f64) -> bool {
+        self.step.is_none() && now - self.last_step > self.step_seconds().min(1.0)
+    }
+
     /// Where the middle of its body is on the lattice of `self.at`.
     #[inline]
     pub fn position(&self) -> DVec2 {

@@ -8,7 +8,7 @@ use super::{
     agent::{Agent, AgentId},
     pibt::Push,
 };
-use crate::grid::{Area, Dir, Grid, Site};
+use crate::grid::{Area, Corners, Dir, Grid, Site};
 
 /// How far ahead a unit that steps aside looks for a way back onto its trail.
 const REJOIN_WITHIN: usize = 10;
@@ -52,6 +52,11 @@ impl Agent {
 pub(super) fn legal_step(grid: &Grid, from: IVec2, to: IVec2) -> Option<Dir> {
     Dir::from_offset(to - from)
         .filter(|&dir| grid.index_of(from).is_some_and(|index| grid.moves(index).has(dir)))
+}
+
+/// Whether a diagonal can count on this side tile for room, when no unit is on it.
+pub(super) fn can_pass_by(grid: &Grid, side: IVec2) -> bool {
+    grid.cost_at(side) != 0 || grid.rules.corners == Corners::Allow
 }
 
 impl Traffic<'_> {

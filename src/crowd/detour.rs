@@ -5,7 +5,7 @@ use bevy::math::IVec2;
 use super::{
     Traffic,
     agent::{Agent, AgentId, Presence},
-    choices::{Choice, legal_step},
+    choices::{Choice, can_pass_by, legal_step},
     occupancy::Occupancy,
 };
 use crate::{
@@ -103,8 +103,7 @@ impl Tolls<'_> {
             });
             toll += if exits <= 2 { ONCOMING_IN_CORRIDOR } else { ONCOMING };
         }
-        let has_stood = other.step.is_none() && self.now - other.last_step > other.step_seconds().min(1.0);
-        Some(toll + if has_stood && !is_staying { WAITING } else { 0 })
+        Some(toll + if other.has_stood(self.now) && !is_staying { WAITING } else { 0 })
     }
 }
 
@@ -219,9 +218,8 @@ impl Traffic<'_> {
             let holder = self.occupancy.at(agent.at.at(side)).holder.other_than(id);
             holder.map(|other| &self.agents[other]).filter(|other| other.step.is_none())
         };
-        let has_waited = self.now - agent.last_step > agent.step_seconds().min(1.0);
         let Some((sides, grid)) =
-            next.sides.zip(self.board(id).map(|board| &board.grid)).filter(|_| has_waited)
+            next.sides.zip(self.board(id).map(|board| &board.grid)).filter(|_| agent.has_stood(self.now))
         else {
             return;
         };
@@ -231,9 +229,7 @@ impl Traffic<'_> {
                 && legal_step(grid, side, next.to.point).is_some()
         };
         if !agent.is_big()
-            && sides.iter().all(|&side| {
-                standing_on(side).is_some() || grid.cost_at(side) == 0 && grid.rules.corners != Corners::Allow
-            })
+            && sides.iter().all(|&side| standing_on(side).is_some() || !can_pass_by(grid, side))
             && let Some(side) = sides.into_iter().find(gives_way)
         {
             self.agents[id].trail.replace_start(0, &[side]);

@@ -4,9 +4,9 @@
 use super::{
     Traffic,
     agent::{AgentId, Move, Presence},
-    choices::Choice,
+    choices::{Choice, can_pass_by},
 };
-use crate::grid::{Corners, Site};
+use crate::grid::Site;
 
 /// The longest line of units that one unit can push.
 const MOST_PUSHED: usize = 48;
@@ -165,11 +165,10 @@ impl Traffic<'_> {
             // Keeping one side free rules out both a squeeze and a crossing.
             let has_unit = |side| self.occupancy.at(agent.at.at(side)).has_unit_besides(id);
             let Some(grid) = self.board(id).map(|board| &board.grid) else { return Attempt::Barred(None) };
-            let is_passable = |side| grid.cost_at(side) != 0 || grid.rules.corners == Corners::Allow;
             let is_booked = |side| self.bookings.contains_key(&agent.at.at(side));
             step.shadow = [first, second]
                 .into_iter()
-                .find(|&side| !has_unit(side) && is_passable(side) && !is_booked(side));
+                .find(|&side| !has_unit(side) && can_pass_by(grid, side) && !is_booked(side));
             if step.shadow.is_none() {
                 return Attempt::Barred(self.occupancy.at(agent.at.at(first)).holder.get());
             }
