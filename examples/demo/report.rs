@@ -14,7 +14,7 @@ pub fn plugin(app: &mut App) {
         .add_systems(Update, show)
         .add_observer(note_route)
         .add_observer(note_failure)
-        .add_observer(|_: On<Add, Selected>, mut last: ResMut<LastSearch>| {
+        .add_observer(|_: On<Add<Selected>>, mut last: ResMut<LastSearch>| {
             last.0 = "Click a tile to send it there.".into();
         });
 }

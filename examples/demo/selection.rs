@@ -23,7 +23,7 @@ fn draw_only_the_chosen(mut store: ResMut<GizmoConfigStore>) {
 }
 
 fn move_ring(
-    selected: On<Add, Selected>,
+    selected: On<Add<Selected>>,
     rings: Query<Entity, With<Ring>>,
     assets: Res<AssetServer>,
     mut commands: Commands,

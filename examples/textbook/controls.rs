@@ -1,6 +1,6 @@
 //! What each button and its key does, and what the button says.
 
-use bevy::prelude::*;
+use bevy::{picking::hover::Hovered, prelude::*, ui_widgets::Activate};
 use bevy_tilepath::prelude::*;
 
 use crate::{
@@ -84,18 +84,26 @@ impl Control {
     }
 }
 
-pub fn operate(
-    buttons: Query<(&Control, Ref<Interaction>)>,
+pub fn press_keys(
+    buttons: Query<(Entity, &Control)>,
     keys: Res<ButtonInput<KeyCode>>,
+    mut commands: Commands,
+) {
+    for (entity, _) in buttons.iter().filter(|(_, control)| keys.just_pressed(control.key())) {
+        commands.trigger(Activate { entity });
+    }
+}
+
+pub fn operate(
+    activated: On<Activate>,
+    buttons: Query<&Control>,
     mut log: Single<&mut SearchLog>,
     mut board: ResMut<Board>,
     mut settings: ResMut<Settings>,
     mut gizmos: ResMut<GizmoConfigStore>,
 ) {
-    for (&control, interaction) in &buttons {
-        let is_clicked = interaction.is_changed() && *interaction == Interaction::Pressed;
+    if let Ok(&control) = buttons.get(activated.entity) {
         match control {
-            _ if !is_clicked && !keys.just_pressed(control.key()) => {}
             Control::Playback(playback) => playback.apply(&mut log, STEPS_PER_SECOND),
             Control::Lesson(index) => {
                 (*board, *settings) = (LESSONS[index].board(), LESSONS[index].settings())
@@ -107,14 +115,14 @@ pub fn operate(
 }
 
 pub fn show(
-    mut buttons: Query<(&Control, &Interaction, &mut BackgroundColor, &Children)>,
+    mut buttons: Query<(&Control, &Hovered, &mut BackgroundColor, &Children)>,
     mut texts: Query<&mut Text>,
     log: Single<&SearchLog>,
     board: Res<Board>,
     settings: Res<Settings>,
     mut gizmos: ResMut<GizmoConfigStore>,
 ) -> Result {
-    for (&control, &interaction, mut background, children) in &mut buttons {
+    for (&control, hovered, mut background, children) in &mut buttons {
         let (label, is_lit) = match control {
             Control::Playback(Playback::Rewind) => ("R\nRewind".into(), false),
             Control::Playback(Playback::Back) => ("Comma\nBack".into(), false),
@@ -127,7 +135,7 @@ pub fn show(
             Control::Layer(layer) => (layer.name.into(), *(layer.switch)(gizmos.config_mut().1)),
         };
         texts.get_mut(children[0])?.set_if_neq(Text(label));
-        let glow = if interaction == Interaction::None { 0.0 } else { 0.03 };
+        let glow = if hovered.get() { 0.03 } else { 0.0 };
         background.0 = if is_lit { LIT } else { IDLE }.lighter(glow);
     }
     Ok(())

@@ -27,11 +27,12 @@ fn main() {
         .add_plugins((TilePathPlugin::default(), TilePathGizmosPlugin))
         .insert_resource(lesson.board())
         .insert_resource(lesson.settings())
+        .add_observer(controls::operate)
         .add_systems(Startup, panel::spawn)
         .add_systems(
             Update,
             (
-                (controls::operate, editing::edit),
+                (controls::press_keys, editing::edit),
                 (tiles::spawn, tiles::update, search::restart).chain().run_if(
                     resource_changed::<board::Board>.or_eager(resource_changed::<settings::Settings>),
                 ),

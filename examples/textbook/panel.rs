@@ -1,6 +1,6 @@
 //! Lays out the buttons and the table beside the map.
 
-use bevy::prelude::*;
+use bevy::{picking::hover::Hovered, prelude::*, ui_widgets::Button};
 
 use crate::{
     common::{
@@ -61,5 +61,11 @@ fn button(control: Control) -> impl Bundle {
         border_radius: BorderRadius::all(px(4)),
         ..default()
     };
-    (Button, control, node, children![(hud::label("", hud::BRIGHT), TextLayout::justify(Justify::Center))])
+    (
+        Button,
+        Hovered::default(),
+        control,
+        node,
+        children![(hud::label("", hud::BRIGHT), TextLayout::justify(Justify::Center))],
+    )
 }

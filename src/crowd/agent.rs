@@ -130,7 +130,7 @@ pub(super) struct Agent {
     pub order: Option<u64>,
     pub journey: Option<Journey>,
     pub patience: Patience,
-    pub entered: SmallVec<[Site; 1]>,
+    pub entered: SmallVec<Site, 1>,
 }
 
 impl Agent {

@@ -33,7 +33,7 @@ pub(super) struct Choice {
 /// A way from beside the trail back onto it.
 pub(super) struct Rejoining {
     /// It ends on the trail.
-    pub way: SmallVec<[IVec2; REJOIN_WITHIN + 2]>,
+    pub way: SmallVec<IVec2, { REJOIN_WITHIN + 2 }>,
     /// How many tiles of the trail it stands in for.
     pub replaces: usize,
     /// What it costs, less what they do.
@@ -94,7 +94,7 @@ impl Traffic<'_> {
         id: AgentId,
         push: Option<Push>,
         partner: Option<AgentId>,
-    ) -> SmallVec<[Choice; 9]> {
+    ) -> SmallVec<Choice, 9> {
         let agent = &self.agents[id];
         let Some(grid) = self.board(id).map(|board| &board.grid) else { return default() };
         let (pusher, first) = (push.map(|push| push.by), push.map_or(id, |push| push.first));
@@ -103,7 +103,7 @@ impl Traffic<'_> {
         let usual_cost = cost_of(agent.trail.next().unwrap_or(agent.at.point)).max(1);
         let straight = i64::from(grid.rules.straight);
 
-        let mut ranked = SmallVec::<[(i64, u32, Choice); 9]>::new();
+        let mut ranked = SmallVec::<(i64, u32, Choice), 9>::new();
         ranked.extend(next.map(|next| (if partner.is_some() { i64::MAX } else { 0 }, 0, next)));
         for dir in grid.rules.topology.dirs() {
             let point = agent.at.point + dir.offset();
@@ -173,7 +173,7 @@ impl Traffic<'_> {
     ) -> Option<Rejoining> {
         let agent = &self.agents[id];
         let distance = |from: IVec2, to: IVec2| grid.rules.distance_to(from, Area::point(to)) as i64;
-        let mut targets = SmallVec::<[(i64, usize, IVec2); REJOIN_WITHIN]>::new();
+        let mut targets = SmallVec::<(i64, usize, IVec2), REJOIN_WITHIN>::new();
         let (mut last, mut length) = (start, 0);
         for (number, point) in agent.trail.points().take(REJOIN_WITHIN).enumerate() {
             length += distance(std::mem::replace(&mut last, point), point);

@@ -105,14 +105,14 @@ impl<'a> Traffic<'a> {
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Crowd>().register_type::<Occupant>().add_observer(admit).add_observer(
-        |removed: On<Remove, Occupant>, mut crowd: ResMut<Crowd>| {
+        |removed: On<Remove<Occupant>>, mut crowd: ResMut<Crowd>| {
             crowd.departed.push(removed.entity);
         },
     );
 }
 
 fn admit(
-    inserted: On<Insert, Occupant>,
+    inserted: On<Insert<Occupant>>,
     mut occupants: Query<&mut Occupant, Allow<Disabled>>,
     mut crowd: ResMut<Crowd>,
 ) {

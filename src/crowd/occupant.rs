@@ -53,7 +53,7 @@ pub(super) struct Report {
     pub next_step: Option<Step>,
     pub is_step_finished: bool,
     pub moved_to: Option<Vec2>,
-    pub entered: SmallVec<[(Entity, Cell); 1]>,
+    pub entered: SmallVec<(Entity, Cell), 1>,
 }
 
 impl Occupant {

@@ -42,7 +42,7 @@ impl Traffic<'_> {
     }
 
     /// The neighbours of `tile` but `from`, without those where nobody could step aside.
-    fn ways_on(&self, grid: &Grid, id: AgentId, from: IVec2, tile: IVec2) -> SmallVec<[IVec2; 8]> {
+    fn ways_on(&self, grid: &Grid, id: AgentId, from: IVec2, tile: IVec2) -> SmallVec<IVec2, 8> {
         let exits = |tile: IVec2| {
             grid.index_of(tile)
                 .map(|index| grid.moves(index) & grid.rules.connecting_dirs())

@@ -77,11 +77,14 @@ pub(super) fn read_levels(
             checked.push(world);
             rules.check_names(project);
         }
-        for ((level, layers), (name, values)) in
-            levels.iter_many(children).flat_map(|level| rules.layers.iter().map(move |rule| (level, rule)))
+        for ((level, layers), (name, values)) in levels
+            .iter_many(children)
+            .flatten()
+            .flat_map(|level| rules.layers.iter().map(move |rule| (level, rule)))
         {
             // Tiles that overlap split a layer into several tilemaps. The lowest has every cell.
-            let parts = tilemaps.iter_many(layers).filter(|(_, layer, ..)| layer.identifier == *name);
+            let parts =
+                tilemaps.iter_many(layers).flatten().filter(|(_, layer, ..)| layer.identifier == *name);
             let lowest = parts.min_by(|a, b| a.3.translation.z.total_cmp(&b.3.translation.z));
             let Some((tilemap, layer, storage, _)) =
                 lowest.filter(|(_, layer, ..)| layer.is_added() || rules.is_added())

@@ -38,7 +38,7 @@ fn attach(mut unit: EntityWorldMut) {
 }
 
 /// A log that the game inserts over the overlay's is the game's.
-pub(super) fn disown_log(inserted: On<Insert, SearchLog>, mut overlays: Query<&mut Overlay>) {
+pub(super) fn disown_log(inserted: On<Insert<SearchLog>>, mut overlays: Query<&mut Overlay>) {
     if let Ok(mut overlay) = overlays.get_mut(inserted.entity) {
         overlay.owns_log = false;
     }
@@ -46,7 +46,7 @@ pub(super) fn disown_log(inserted: On<Insert, SearchLog>, mut overlays: Query<&m
 
 /// An observer, so that the log is there before the first search, in whichever schedule that runs.
 pub(super) fn attach_overlay(
-    ordered: On<Insert, PathRequest>,
+    ordered: On<Insert<PathRequest>>,
     units: Query<Option<&DrawSearch>, Without<Overlay>>,
     config: Res<GizmoConfigStore>,
     mut commands: Commands,

@@ -28,8 +28,8 @@ struct Seam {
 struct Chunk {
     labels: Labels,
     /// The region of each label.
-    regions: SmallVec<[RegionId; 4]>,
-    seams: SmallVec<[Seam; 2]>,
+    regions: SmallVec<RegionId, 4>,
+    seams: SmallVec<Seam, 2>,
 }
 
 #[derive(Clone)]
@@ -121,7 +121,7 @@ impl Regions {
         let tiles = tiles_of(grid, chunk);
         let own = self.layout.offset_of(chunk);
         let connecting = grid.rules.connecting_dirs();
-        let mut seams = SmallVec::<[Seam; 2]>::new();
+        let mut seams = SmallVec::<Seam, 2>::new();
         let mut look = |area: Area, dirs: DirSet| {
             for point in area.points() {
                 let index = grid.index(point);

@@ -49,7 +49,7 @@ impl Maps {
     }
 
     /// Where a living entity is, if it is a tile or has a footprint.
-    pub fn sites_of(&self, entity: Entity) -> Option<SmallVec<[Site; 1]>> {
+    pub fn sites_of(&self, entity: Entity) -> Option<SmallVec<Site, 1>> {
         match self.things.get(&entity) {
             Some(thing) => Some(thing.sites().collect()),
             None => self.tiles.site_of(entity, &self.list).map(|site| [site].into()),

@@ -36,7 +36,7 @@ pub(crate) struct MapState {
     /// The tilemap that the frame is taken from, and its transform then.
     pub(super) reference: Option<(Entity, DAffine2)>,
     /// The footprints on each tile that has any.
-    pub(super) things: HashMap<IVec2, SmallVec<[(Entity, Surface); 1]>>,
+    pub(super) things: HashMap<IVec2, SmallVec<(Entity, Surface), 1>>,
 }
 
 impl MapState {
@@ -89,7 +89,7 @@ impl MapState {
         let under = body.tiles_under(area);
         let price = profile.prices(&self.settings);
         let mut tiles = Vec::with_capacity(under.count() as usize);
-        let mut row = SmallVec::<[Reading; 8]>::from_elem(default(), under.size().x as usize);
+        let mut row = smallvec::from_elem::<Reading, 8>(default(), under.size().x as usize);
         for y in under.min.y..=under.max.y {
             self.read_row(under.min.with_y(y), &mut row);
             tiles.extend(

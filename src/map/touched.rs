@@ -25,25 +25,25 @@ type Walkability = (Blocked, TileCost, Terrain, ClosedEdges);
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Touched>()
-        .add_observer(touch::<Insert, (Walkability, Disabled)>)
+        .add_observer(touch::<Insert<(Walkability, Disabled)>>)
         .add_observer(
-            touch::<Remove, (Walkability, Disabled, TilePos, TilemapId, TileTextureIndex, Footprint, OnMap)>,
+            touch::<Remove<(Walkability, Disabled, TilePos, TilemapId, TileTextureIndex, Footprint, OnMap)>>,
         )
-        .add_observer(restructure::<Add, Disabled>)
-        .add_observer(restructure::<Remove, (Disabled, NavMap, NavLayer, Link, TilemapType, TilemapAnchor)>)
-        .add_observer(|added: On<Add, (NavMap, NavLayer)>, mut touched: ResMut<Touched>| {
+        .add_observer(restructure::<Add<Disabled>>)
+        .add_observer(restructure::<Remove<(Disabled, NavMap, NavLayer, Link, TilemapType, TilemapAnchor)>>)
+        .add_observer(|added: On<Add<(NavMap, NavLayer)>>, mut touched: ResMut<Touched>| {
             touched.next_age += 1;
             let age = touched.next_age;
             touched.ages.insert(added.entity, age);
         });
 }
 
-fn touch<E: EntityEvent, B: Bundle>(event: On<E, B>, mut touched: ResMut<Touched>) {
+fn touch<E: EventPattern<Event: EntityEvent>>(event: On<E>, mut touched: ResMut<Touched>) {
     touched.entities.push(event.event_target());
 }
 
-fn restructure<E: EntityEvent, B: Bundle>(
-    event: On<E, B>,
+fn restructure<E: EventPattern<Event: EntityEvent>>(
+    event: On<E>,
     structural: Query<
         (),
         (Or<(With<NavMap>, With<NavLayer>, With<Link>, With<TilemapType>)>, Allow<Disabled>),

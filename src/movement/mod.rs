@@ -125,7 +125,7 @@ pub(crate) fn plugin(app: &mut App) {
 
 /// A game that inserts a new `FollowPath` means to change the settings, and not to forget the walk.
 fn mover_replaced(
-    old: On<Discard, FollowPath>,
+    old: On<Discard<FollowPath>>,
     units: Query<&FollowPath, Allow<Disabled>>,
     mut commands: Commands,
 ) {
@@ -139,7 +139,7 @@ fn mover_replaced(
 
 /// Nobody would finish the stride, or move the unit to where the crowd has walked it.
 fn mover_removed(
-    removed: On<Remove, FollowPath>,
+    removed: On<Remove<FollowPath>>,
     mut units: Query<(&mut Stride, Option<&mut Occupant>), Allow<Disabled>>,
 ) {
     if let Ok((mut stride, occupant)) = units.get_mut(removed.entity) {

@@ -12,7 +12,7 @@ use super::{LinkEntered, TileEntered};
 pub(super) struct Seniority(u64);
 
 pub(super) fn number_unit(
-    added: On<Add, Seniority>,
+    added: On<Add<Seniority>>,
     mut units: Query<&mut Seniority, Allow<Disabled>>,
     mut count: Local<u64>,
 ) {

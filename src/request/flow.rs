@@ -246,7 +246,7 @@ impl Fields {
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Fields>().register_type::<FlowField>().add_observer(
-        |added: On<Add, FlowField>, mut fields: ResMut<Fields>| {
+        |added: On<Add<FlowField>>, mut fields: ResMut<Fields>| {
             fields.owners.retain(|owner| owner.0 != added.entity);
             fields.owners.push((added.entity, None));
         },

@@ -13,6 +13,7 @@ mod plan;
 mod range;
 mod resolve;
 mod review;
+mod shared_list;
 mod station;
 mod step;
 mod units;
@@ -50,5 +51,6 @@ pub(crate) fn plugin(app: &mut App) {
         .register_type::<PathStatus>()
         .register_type::<SearchLog>()
         .register_type::<Stride>()
+        .register_type::<Vec<Goal>>()
         .add_plugins((flow::plugin, orders::plugin, views::plugin));
 }

@@ -11,7 +11,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::{Goal, Path, PathRequest, PathStatus, Stride};
+use super::{Path, PathRequest, PathStatus, Stride};
 use crate::{
     grid::Site,
     map::{NavMap, OnMap, Profile},
@@ -177,15 +177,13 @@ impl Orders {
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Orders>()
-        // Bevy does not look inside a `SmallVec` for the types that a saved request needs.
-        .register_type::<Goal>()
         .add_observer(request_inserted)
         .add_observer(request_removed)
         .add_observer(path_inserted)
         .add_observer(path_removed)
         .add_observer(profile_discarded)
-        .add_observer(profile_changed::<Insert, true>)
-        .add_observer(profile_changed::<Remove, false>)
+        .add_observer(profile_changed::<Insert<Profile>, true>)
+        .add_observer(profile_changed::<Remove<Profile>, false>)
         .add_observer(map_named);
 }
 
@@ -204,7 +202,7 @@ fn came_along<T: Component>(inserted: &[ComponentId], components: &Components) -
 }
 
 fn request_inserted(
-    inserted: On<Insert, PathRequest>,
+    inserted: On<Insert<PathRequest>>,
     requests: Query<&PathRequest, Allow<Disabled>>,
     mut paths: Query<&mut Path, Allow<Disabled>>,
     maps: Query<(), (With<NavMap>, Allow<Disabled>)>,
@@ -249,7 +247,7 @@ fn request_inserted(
 }
 
 fn request_removed(
-    removed: On<Remove, PathRequest>,
+    removed: On<Remove<PathRequest>>,
     mut statuses: Statuses,
     mut orders: ResMut<Orders>,
     mut commands: Commands,
@@ -262,7 +260,7 @@ fn request_removed(
 }
 
 fn path_inserted(
-    inserted: On<Insert, Path>,
+    inserted: On<Insert<Path>>,
     paths: Paths,
     components: &Components,
     mut statuses: Statuses,
@@ -293,7 +291,7 @@ fn path_inserted(
     }
 }
 
-fn path_removed(removed: On<Remove, Path>, paths: Paths, mut statuses: Statuses, mut orders: ResMut<Orders>) {
+fn path_removed(removed: On<Remove<Path>>, paths: Paths, mut statuses: Statuses, mut orders: ResMut<Orders>) {
     let unit = removed.entity;
     let Some(order) = orders.get_mut(unit).filter(|order| order.need != Some(Need::Route)) else { return };
     if order.request.is_some() {
@@ -317,15 +315,15 @@ fn start_over(unit: Entity, orders: &mut Orders, commands: &mut Commands) {
 }
 
 fn profile_discarded(
-    discarded: On<Discard, Profile>,
+    discarded: On<Discard<Profile>>,
     profiles: Query<&Profile, Allow<Disabled>>,
     mut orders: ResMut<Orders>,
 ) {
     orders.former_size = profiles.get(discarded.entity).ok().map(Profile::size);
 }
 
-fn profile_changed<E: EntityEvent, const STAYS: bool>(
-    changed: On<E, Profile>,
+fn profile_changed<E: EventPattern<Event: EntityEvent>, const STAYS: bool>(
+    changed: On<E>,
     mut strides: Query<(&mut Stride, &Profile), Allow<Disabled>>,
     mut orders: ResMut<Orders>,
     mut commands: Commands,
@@ -344,7 +342,7 @@ fn profile_changed<E: EntityEvent, const STAYS: bool>(
 }
 
 fn map_named(
-    named: On<Insert, OnMap>,
+    named: On<Insert<OnMap>>,
     mut units: Query<(&OnMap, Option<&mut Path>, Option<&mut Stride>), Allow<Disabled>>,
     mut orders: ResMut<Orders>,
     mut commands: Commands,

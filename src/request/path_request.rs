@@ -2,9 +2,8 @@
 
 use bevy::{ecs::entity::MapEntities, prelude::*};
 use bevy_ecs_tilemap::tiles::TilePos;
-use smallvec::SmallVec;
 
-use super::{PathStatus, Step};
+use super::{PathStatus, Step, shared_list::SharedList};
 use crate::{
     map::{Cell, Place, checked_cost},
     search::{Margin, Mark},
@@ -34,7 +33,7 @@ use crate::{
 #[reflect(Component, Debug, PartialEq)]
 pub struct PathRequest {
     #[entities]
-    pub(super) goals: SmallVec<[Goal; 1]>,
+    pub(super) goals: SharedList<Goal>,
     pub(super) margin: Margin,
     #[entities]
     pub(super) start: Option<Place>,

@@ -17,7 +17,7 @@ use crate::{
 #[derive(Clone, Debug, Default)]
 pub struct MoveRange {
     range: Range,
-    kinds: SmallVec<[(Entity, TilemapType); 1]>,
+    kinds: SmallVec<(Entity, TilemapType), 1>,
     unit_size: u8,
 }
 

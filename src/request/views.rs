@@ -76,12 +76,12 @@ impl Views {
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Views>()
-        .add_observer(count_carriers::<Insert, 1>)
-        .add_observer(count_carriers::<Discard, -1>);
+        .add_observer(count_carriers::<Insert<Profile>, 1>)
+        .add_observer(count_carriers::<Discard<Profile>, -1>);
 }
 
-fn count_carriers<E: EntityEvent, const CHANGE: isize>(
-    event: On<E, Profile>,
+fn count_carriers<E: EventPattern<Event: EntityEvent>, const CHANGE: isize>(
+    event: On<E>,
     profiles: Query<&Profile, Allow<Disabled>>,
     mut views: ResMut<Views>,
 ) {

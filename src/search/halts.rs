@@ -1,7 +1,7 @@
 //! The places that no jump may pass over or by: the goals, and the tiles that a query has rules for.
 
 use bevy::math::IVec2;
-use wide::{CmpEq, CmpGt, i16x8};
+use wide::i16x8;
 
 use super::{Space, by_board::ByBoard, outlook::LONGEST_JUMP, pruning::Pruning};
 use crate::grid::Area;

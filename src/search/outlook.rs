@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use wide::{CmpGt, i16x8, u8x16};
+use wide::{i16x8, u8x16};
 
 use super::pruning::Pruning;
 use crate::grid::{Dir, DirSet};

@@ -32,7 +32,7 @@ pub(crate) struct Question {
 }
 
 /// The tiles of a question's goals. A goal that covers several has them in a row.
-pub(crate) type Targets = SmallVec<[Target; 1]>;
+pub(crate) type Targets = SmallVec<Target, 1>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Target {

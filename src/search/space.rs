@@ -217,7 +217,7 @@ impl Space {
 
 /// Turns node ids into sites, as a space numbered them at one time.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Numbering(SmallVec<[(NodeId, MapId, Area); 1]>);
+pub(super) struct Numbering(SmallVec<(NodeId, MapId, Area), 1>);
 
 impl Numbering {
     #[inline]

@@ -6,9 +6,10 @@ use std::{collections::BTreeMap, fs, path::PathBuf, thread, time::Duration};
 
 use bevy::{
     app::{SubApp, TerminalCtrlCHandlerPlugin},
+    extract::sync_world::SyncWorldPlugin,
     log::LogPlugin,
     prelude::*,
-    render::{RenderApp, RenderPlugin, settings::WgpuSettings, sync_world::SyncWorldPlugin},
+    render::{RenderApp, RenderPlugin, settings::WgpuSettings},
     sprite_render::SpriteRenderPlugin,
     window::ExitCondition,
     winit::WinitPlugin,
@@ -35,8 +36,8 @@ fn game_in(assets: PathBuf) -> Game {
         .disable::<TerminalCtrlCHandlerPlugin>();
     let mut app = App::new();
     app.add_plugins(engine);
-    if !app.is_plugin_added::<SyncWorldPlugin>() {
-        app.add_plugins(SyncWorldPlugin);
+    if !app.is_plugin_added::<SyncWorldPlugin<RenderApp>>() {
+        app.add_plugins(SyncWorldPlugin::<RenderApp>::default());
     }
     // `TilemapPlugin` insists on a render app, but only while it is being added.
     app.insert_sub_app(RenderApp, SubApp::new());
