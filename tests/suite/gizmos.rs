@@ -35,9 +35,7 @@ fn watched(kind: TilemapType) -> Game {
         .add_plugins((TilePathPlugin::default(), TilePathGizmosPlugin));
     let mut game = Game::from_app(&mut app);
     let computed = ComputedCameraValues {
-        clip_from_view: bevy::math::camera::rh::proj::directx::orthographic(
-            -200.0, 200.0, -200.0, 200.0, -1.0, 1.0,
-        ),
+        clip_from_view: bevy::math::proj::orthographic(-200.0, 200.0, -200.0, 200.0, -1.0, 1.0),
         target_info: Some(RenderTargetInfo { physical_size: UVec2::splat(4000), scale_factor: 1.0 }),
         ..default()
     };
