@@ -4,6 +4,7 @@ use bevy::reflect::Reflect;
 
 /// How a route is searched for. Set it on a request, or on a map for all of its requests.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Reflect)]
+#[type_path = "bevy_tilepath::search_mode"]
 #[non_exhaustive]
 pub enum Search {
     /// A* with jumps and landmarks wherever they help. The route is a cheapest one.
@@ -17,6 +18,7 @@ pub enum Search {
 
 /// The settings of [`Search::Textbook`]. The default is exact A*.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_tilepath::search_mode"]
 pub struct Textbook {
     /// Which open node is expanded next.
     pub algorithm: Algorithm,
@@ -45,6 +47,7 @@ impl Default for Textbook {
 
 /// Which open node a [`Textbook`] search expands next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_tilepath::search_mode"]
 pub enum Algorithm {
     /// The one with the lowest F = G + H.
     AStar,
@@ -60,6 +63,7 @@ pub enum Algorithm {
 ///
 /// Each is multiplied by the cost of the map's cheapest tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_tilepath::search_mode"]
 pub enum Heuristic {
     /// The exact cost on open ground: octile with 8 neighbours, Manhattan with 4, steps on hexes.
     Octile,
@@ -74,6 +78,7 @@ pub enum Heuristic {
 
 /// When a [`Textbook`] search ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_tilepath::search_mode"]
 pub enum Stop {
     /// When the goal is taken off the open list.
     GoalClosed,

@@ -29,6 +29,7 @@ use crate::{Cell, Step, Stride};
 /// }
 /// ```
 #[derive(Component, Clone, Debug, Default, Reflect)]
+#[type_path = "bevy_tilepath::crowd::occupant"]
 #[require(Stride)]
 #[reflect(Component, Debug, Default)]
 pub struct Occupant {

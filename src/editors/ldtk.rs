@@ -27,6 +27,7 @@ use crate::{Ground, NavLayer, NavMap};
 /// }
 /// ```
 #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
+#[type_path = "bevy_tilepath::editors::ldtk"]
 #[require(NavMap)]
 #[reflect(Component, Debug, Default, PartialEq)]
 pub struct LdtkNav {

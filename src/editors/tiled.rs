@@ -32,6 +32,7 @@ use crate::{Cell, Ground, NavLayer, NavMap, Terrain};
 /// }
 /// ```
 #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
+#[type_path = "bevy_tilepath::editors::tiled"]
 #[require(NavMap)]
 #[reflect(Component, Debug, Default, PartialEq)]
 pub struct TiledNav {

@@ -15,6 +15,7 @@ use bevy::{camera::visibility::RenderLayers, prelude::*};
 /// }
 /// ```
 #[derive(GizmoConfigGroup, Clone, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_tilepath::gizmos::config"]
 #[reflect(Debug, Default, PartialEq)]
 pub struct PathGizmos {
     /// Whether units without a [`DrawSearch`] are drawn. On by default.
@@ -87,6 +88,7 @@ impl Default for PathGizmos {
 ///
 /// A unit that is drawn is given a [`SearchLog`](crate::SearchLog) if it has none.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_tilepath::gizmos::config"]
 #[reflect(Component, Debug, PartialEq)]
 pub struct DrawSearch(pub bool);
 

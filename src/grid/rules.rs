@@ -9,6 +9,7 @@ use super::{Area, Dir, DirSet};
 
 /// How many neighbours a square or isometric tile has. A hex always has six.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_tilepath::grid::rules"]
 pub enum Neighbours {
     /// Steps cross edges only.
     Four,
@@ -19,6 +20,7 @@ pub enum Neighbours {
 
 /// A diagonal step passes between two side tiles. This says how many of them must be open.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_tilepath::grid::rules"]
 pub enum Corners {
     /// Both, so a unit never clips a wall.
     #[default]

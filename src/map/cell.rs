@@ -12,6 +12,7 @@ use crate::grid::MapId;
 /// On a single tilemap it is the [`TilePos`]: the two convert and compare freely. It is signed
 /// because a map made of several tilemaps can reach to the left of and below its origin.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Reflect)]
+#[type_path = "bevy_tilepath::map::cell"]
 pub struct Cell {
     /// The column.
     pub x: i32,
@@ -61,6 +62,7 @@ impl fmt::Display for Cell {
 
 /// A tile that a game names: a [`TilePos`] or a [`Cell`], or `(map, tile)` to say on which map.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect, MapEntities)]
+#[type_path = "bevy_tilepath::map::cell"]
 pub struct Place {
     /// `None` stands for the map that goes without saying.
     #[entities]
@@ -92,6 +94,7 @@ impl<T: Into<Cell>> From<(Entity, T)> for Place {
 /// It is needed only in a world with several maps. The plugin replaces it when a unit takes a
 /// [`Link`](crate::Link) to another one.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_tilepath::map::cell"]
 #[component(immutable)]
 #[reflect(Component, Debug, PartialEq)]
 pub struct OnMap(#[entities] pub Entity);

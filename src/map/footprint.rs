@@ -22,6 +22,7 @@ use crate::grid::{Area, Body, Site, Topology};
 /// }
 /// ```
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_tilepath::map::footprint"]
 #[reflect(Component, Debug, Default, PartialEq)]
 pub struct Footprint {
     /// In tiles, along the map's x.

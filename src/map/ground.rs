@@ -10,6 +10,7 @@ use crate::grid::{Dir, DirSet, Fence};
 
 /// No unit may enter this tile, or the tiles under this [`Footprint`](crate::Footprint).
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_tilepath::map::ground"]
 #[component(immutable)]
 #[reflect(Component, Debug, Default, PartialEq)]
 pub struct Blocked;
@@ -17,6 +18,7 @@ pub struct Blocked;
 /// Entering this tile, or one under this [`Footprint`](crate::Footprint), costs so many times a
 /// plain step, from 1 to 255. A cost of 0 is logged as an error, and counts as 1.
 #[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_tilepath::map::ground"]
 #[component(immutable)]
 #[reflect(Component, Debug, PartialEq)]
 pub struct TileCost(pub u8);
@@ -28,12 +30,14 @@ pub struct TileCost(pub u8);
 /// where one type of unit differs. [`Blocked`] and [`TileCost`] hold for every type: a tile costs
 /// the higher of its own cost and its terrain's.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect)]
+#[type_path = "bevy_tilepath::map::ground"]
 #[component(immutable)]
 #[reflect(Component, Debug, Default, PartialEq)]
 pub struct Terrain(pub u8);
 
 /// What a table says about tiles, in place of a component on each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_tilepath::map::ground"]
 #[non_exhaustive]
 pub enum Ground {
     /// As [`Blocked`].
@@ -57,6 +61,7 @@ pub enum Ground {
 /// let edges = ClosedEdges::default().wall(CompassOctant::North).no_entry(CompassOctant::South);
 /// ```
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_tilepath::map::ground"]
 #[component(immutable)]
 #[reflect(Component, Debug, Default, PartialEq)]
 pub struct ClosedEdges {
@@ -159,6 +164,7 @@ impl From<Ground> for Surface {
 
 /// What a tilemap's tiles are when their components do not say.
 #[derive(Clone, Debug, Default, PartialEq, Reflect)]
+#[type_path = "bevy_tilepath::map::ground"]
 pub(super) struct GroundTable {
     pub textures: BTreeMap<u32, Ground>,
     /// For tiles whose texture is not listed.

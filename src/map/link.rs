@@ -20,6 +20,7 @@ use crate::grid::Site;
 /// }
 /// ```
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_tilepath::map::link"]
 #[reflect(Component, Debug, PartialEq)]
 pub struct Link {
     /// Where it begins.

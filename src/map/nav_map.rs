@@ -22,6 +22,7 @@ use crate::{
 ///     .with_corners(Corners::Graze);
 /// ```
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_tilepath::map::nav_map"]
 #[reflect(Component, Debug, Default, PartialEq)]
 pub struct NavMap {
     neighbours: Neighbours,
@@ -142,6 +143,7 @@ impl NavMap {
 ///
 /// The tilemap's transform places it. It must have the type and the tile spacing of the others.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_tilepath::map::nav_map"]
 #[reflect(Component, Debug, PartialEq)]
 pub struct NavLayer {
     #[entities]

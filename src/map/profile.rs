@@ -24,6 +24,7 @@ use super::{
 /// let ship = Profile::confined().with_terrain_cost(WATER, 1).with_size(2);
 /// ```
 #[derive(Component, Clone, Debug, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_tilepath::map::profile"]
 #[component(immutable)]
 #[reflect(Component, Debug, Default, PartialEq)]
 pub struct Profile {
@@ -95,6 +96,7 @@ impl Profile {
 
 /// The cost of each listed terrain. Zero means blocked.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_tilepath::map::profile"]
 pub(super) struct TerrainCosts(BTreeMap<u8, u8>);
 
 impl TerrainCosts {

@@ -20,6 +20,7 @@ use crate::{Cell, Occupant, Pathfinder, Profile, Step, Stride};
 /// [abandoned](crate::Path::abandon). If a new path starts far from the unit, the unit is put on its
 /// start. An [`Occupant`] walks there, unless its request [names the start](crate::PathRequest::starting_at).
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_tilepath::movement"]
 #[require(Transform, Stride, reports::Seniority)]
 #[reflect(Component, Debug, PartialEq)]
 pub struct FollowPath {

@@ -6,6 +6,7 @@ use crate::search::Failure;
 
 /// Why an order or a query has no route.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect, thiserror::Error)]
+#[type_path = "bevy_tilepath::request::error"]
 #[non_exhaustive]
 pub enum PathError {
     /// No route leads to the goal.

@@ -44,6 +44,7 @@ pub struct Arrived {
 ///
 /// The plugin adds and updates it.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_tilepath::request::events"]
 #[reflect(Component, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum PathStatus {

@@ -25,6 +25,7 @@ use crate::{
 ///
 /// Orders need none: when many have one goal, the plugin makes a field for them by itself.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_tilepath::request::flow"]
 #[component(immutable)]
 #[reflect(Component, Debug, PartialEq)]
 pub struct FlowField {

@@ -29,6 +29,7 @@ use crate::{
 /// }
 /// ```
 #[derive(Component, Clone, Debug, Default, Reflect)]
+#[type_path = "bevy_tilepath::request::log"]
 #[reflect(Component, Debug, Default)]
 pub struct SearchLog {
     /// Steps a second. `None` shows each search whole, at once.

@@ -28,6 +28,7 @@ use crate::{
 /// let loot = PathRequest::to(chest).adjacent();
 /// ```
 #[derive(Component, Clone, Debug, PartialEq, Reflect, MapEntities)]
+#[type_path = "bevy_tilepath::request::path_request"]
 #[component(immutable)]
 #[require(PathStatus)]
 #[reflect(Component, Debug, PartialEq)]
@@ -145,6 +146,7 @@ impl PathRequest {
 
 /// Somewhere to go. Tiles, world positions and entities convert into it.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
+#[type_path = "bevy_tilepath::request::path_request"]
 #[non_exhaustive]
 pub enum Goal {
     /// A tile, on the unit's map unless it names another.
@@ -193,12 +195,14 @@ impl<T: Into<Goal>> From<T> for PathRequest {
 /// let rules = QueryRules::default().block([enemy]).no_stopping([friend]).cost([fire], 5);
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Reflect, MapEntities)]
+#[type_path = "bevy_tilepath::request::path_request"]
 pub struct QueryRules {
     #[entities]
     pub(super) tiles: Vec<RuledTile>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
+#[type_path = "bevy_tilepath::request::path_request"]
 pub(super) struct RuledTile {
     #[entities]
     pub place: Place,

@@ -11,6 +11,7 @@ use crate::{
 
 /// Where a step ends, on the lattice.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
+#[type_path = "bevy_tilepath::request::station"]
 pub(crate) struct Station {
     #[entities]
     pub map: Entity,

@@ -8,6 +8,7 @@ use crate::map::{Cell, Place};
 /// One place on a [`Path`](crate::Path). [`Pathfinder::step_pos`](crate::Pathfinder::step_pos) says
 /// where it is in the world.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
+#[type_path = "bevy_tilepath::request::step"]
 pub struct Step {
     /// The map that it is on.
     #[entities]
@@ -42,6 +43,7 @@ impl From<Step> for Place {
 /// [`Arrived`](crate::Arrived) waits. If its target is blocked before the unit is half way, the
 /// plugin turns it round. A mover that hops from tile to tile needs none.
 #[derive(Component, Clone, Debug, Default, PartialEq, Reflect)]
+#[type_path = "bevy_tilepath::request::step"]
 #[reflect(Component, Debug, Default, PartialEq)]
 pub struct Stride {
     #[entities]
@@ -49,6 +51,7 @@ pub struct Stride {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
+#[type_path = "bevy_tilepath::request::step"]
 struct Ends {
     #[entities]
     from: Step,

@@ -7,6 +7,7 @@ use crate::grid::{Area, Body};
 
 /// What one query holds against a tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_tilepath::search::overlay"]
 pub(crate) enum Mark {
     Blocked,
     /// It costs at least this much.

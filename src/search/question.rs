@@ -43,6 +43,7 @@ pub(crate) struct Target {
 
 /// How near to a goal is near enough, in steps from the unit's body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
+#[type_path = "bevy_tilepath::search::question"]
 pub(crate) enum Margin {
     /// The unit is addressed by the goal tile.
     Exact,

@@ -7,6 +7,7 @@ use crate::grid::Site;
 
 /// What a step of a search did to a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
+#[type_path = "bevy_tilepath::search::trace"]
 pub enum SearchEvent {
     /// It was taken off the open list, and its neighbours were looked at.
     Closed,

@@ -21,6 +21,7 @@ use crate::grid::Site;
 /// It replaces any order, and fails with [`PathCut`](crate::PathError::PathCut) if the map changes
 /// under it. Insert it in one bundle with its request to have it planned again instead.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_tilepath::request::path"]
 #[require(PathStatus)]
 #[reflect(Component, Debug, PartialEq)]
 pub struct Path {

@@ -6,6 +6,7 @@ use super::{Path, Station};
 
 /// Steps of one direction and cost. A run of no steps stands for the next hop.
 #[derive(Clone, Copy, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_tilepath::request::path::runs"]
 pub(super) struct Run {
     pub x: i8,
     pub y: i8,
@@ -25,6 +26,7 @@ impl Run {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
+#[type_path = "bevy_tilepath::request::path::runs"]
 pub(super) struct Cursor {
     #[entities]
     pub at: Station,

@@ -30,6 +30,7 @@ const BACKLOG: usize = 32;
 /// the same input gives the same routes on the same ticks on every machine. One unit is about a
 /// microsecond of one desktop core. Even at 0, a little is done.
 #[derive(Resource, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_tilepath::request::plan"]
 #[reflect(Resource, Debug, Default, PartialEq)]
 pub struct PathBudget(pub u32);
 
