@@ -129,41 +129,46 @@
 //! The `docs` folder of the repository has recipes, and a page on each of these topics.
 
 mod crowd;
-mod diagnostics;
-#[cfg(any(feature = "ldtk", feature = "tiled"))]
-mod editors;
-#[cfg(feature = "gizmos")]
-mod gizmos;
+mod debug;
+mod error;
+mod flow;
+mod graph;
 mod grid;
 mod map;
 mod movement;
+mod order;
+mod path;
+mod planner;
 mod plugin;
-mod request;
+mod query;
+mod schedule;
 mod search;
-mod search_mode;
-mod stopwatch;
+mod sources;
+mod templates;
 
 pub use crowd::Occupant;
-pub use diagnostics::TilePathDiagnosticsPlugin;
-#[cfg(feature = "ldtk")]
-pub use editors::ldtk::LdtkNav;
-#[cfg(feature = "tiled")]
-pub use editors::tiled::TiledNav;
+pub use debug::TilePathDiagnosticsPlugin;
 #[cfg(feature = "gizmos")]
-pub use gizmos::{DrawSearch, PathGizmos, TilePathGizmosPlugin};
+pub use debug::{DrawSearch, PathGizmos, TilePathGizmosPlugin};
+pub use error::PathError;
+pub use flow::{Flow, FlowField};
 pub use grid::{Corners, Neighbours};
 pub use map::{
     Blocked, Cell, ClosedEdges, Footprint, Ground, Link, NavLayer, NavMap, OnMap, Place, Profile, Terrain,
     TileCost,
 };
 pub use movement::{FollowPath, LinkEntered, TileEntered};
-pub use plugin::{ReadMapsNow, TilePathPlugin, TilePathSystems};
-pub use request::{
-    Arrived, Flow, FlowField, Goal, MoveRange, Path, PathBudget, PathError, PathFailed, PathFound,
-    PathRequest, PathStatus, Pathfinder, QueryRules, SearchLog, SearchNode, Standpoint, Step, Stride,
-};
-pub use search::SearchEvent;
-pub use search_mode::{Algorithm, Heuristic, Search, Stop, Textbook};
+pub use order::{Arrived, Goal, PathFailed, PathFound, PathRequest, QueryRules};
+pub use path::{Path, PathStatus, Step, Stride};
+pub use planner::{PathBudget, SearchLog, SearchNode};
+pub use plugin::TilePathPlugin;
+pub use query::{MoveRange, Pathfinder, Standpoint};
+pub use schedule::{ReadMapsNow, TilePathSystems};
+pub use search::{Algorithm, Heuristic, Search, SearchEvent, Stop, Textbook};
+#[cfg(feature = "ldtk")]
+pub use sources::LdtkNav;
+#[cfg(feature = "tiled")]
+pub use sources::TiledNav;
 
 /// Everything in the crate, for `use bevy_tilepath::prelude::*`.
 pub mod prelude {

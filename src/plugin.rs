@@ -1,11 +1,11 @@
-//! The plugin and its system sets.
+//! The plugin, which adds one small plugin for each folder.
 
 use bevy::{
     ecs::schedule::{InternedScheduleLabel, ScheduleLabel},
     prelude::*,
 };
 
-use crate::{crowd, map, movement, request, stopwatch::timed};
+use crate::{crowd, flow, map, movement, order, path, planner, query, schedule, sources};
 
 /// Finds routes for every [`PathRequest`](crate::PathRequest), and moves units that have
 /// [`FollowPath`](crate::FollowPath). It needs no window and no GPU.
@@ -14,7 +14,7 @@ use crate::{crowd, map, movement, request, stopwatch::timed};
 /// edits in `Update` takes effect in the same frame, with no ordering to write.
 #[derive(Clone, Debug)]
 pub struct TilePathPlugin {
-    pub(crate) schedule: InternedScheduleLabel,
+    schedule: InternedScheduleLabel,
 }
 
 impl TilePathPlugin {
@@ -31,87 +31,10 @@ impl Default for TilePathPlugin {
     }
 }
 
-/// The stages of the plugin, in the order in which they run.
-#[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum TilePathSystems {
-    /// Reads what has changed in the tilemaps. It also runs in `PostStartup`, so that a map spawned
-    /// at start-up can be asked about in the first frame.
-    ReadMaps,
-    /// Searches, and fires [`PathFound`](crate::PathFound) and [`PathFailed`](crate::PathFailed).
-    Plan,
-    /// Decides where each [`Occupant`](crate::Occupant) steps.
-    Crowd,
-    /// Moves units along their paths. A game's own mover can go here.
-    Move,
-    /// Fires [`Arrived`](crate::Arrived).
-    Arrive,
-}
-
-/// A command that reads what has changed in the maps, so that the next [`Pathfinder`](crate::Pathfinder)
-/// sees it without waiting for [`TilePathSystems::ReadMaps`].
-///
-/// It suits a level generator, and a game that builds while the plugin's schedule is paused.
-///
-/// ```
-/// # use bevy::prelude::*;
-/// # use bevy_tilepath::prelude::*;
-/// fn build_wall(mut commands: Commands, tile: Entity) {
-///     commands.entity(tile).insert(Blocked);
-///     commands.queue(ReadMapsNow);
-/// }
-/// ```
-#[derive(Clone, Copy, Debug, Default)]
-pub struct ReadMapsNow;
-
-#[derive(ScheduleLabel, Clone, Debug, PartialEq, Eq, Hash)]
-struct OnDemand;
-
-impl Command for ReadMapsNow {
-    type Out = ();
-
-    fn apply(self, world: &mut World) {
-        if world.try_run_schedule(OnDemand).is_err() {
-            error!("ReadMapsNow needs the TilePathPlugin.");
-        }
-    }
-}
-
 impl Plugin for TilePathPlugin {
     fn build(&self, app: &mut App) {
-        use TilePathSystems::{Arrive, Crowd, Move, Plan, ReadMaps};
-        let read_maps = || {
-            (map::systems(), timed(request::update_views), request::trim_searcher_pool)
-                .chain()
-                .in_set(ReadMaps)
-        };
-        let plan = (
-            request::play_logs,
-            timed(request::follow_targets),
-            timed(request::keep_fields),
-            timed(request::review_paths),
-            timed(request::plan),
-            timed(movement::put_on_starts),
-        );
-        app.add_plugins((map::plugin, request::plugin, crowd::plugin, movement::plugin))
-            .init_resource::<Time>()
-            .configure_sets(
-                self.schedule,
-                (ReadMaps, Plan, Crowd, Move, Arrive).chain().before(TransformSystems::Propagate),
-            )
-            .add_systems(OnDemand, read_maps())
-            .add_systems(PostStartup, read_maps().before(TransformSystems::Propagate))
-            .add_systems(
-                self.schedule,
-                (
-                    read_maps(),
-                    plan.chain().in_set(Plan),
-                    timed(crowd::direct_crowd).in_set(Crowd),
-                    (timed(movement::follow_paths), timed(movement::follow_crowd)).chain().in_set(Move),
-                    timed(request::finish_orders).in_set(Arrive),
-                ),
-            );
-        #[cfg(any(feature = "ldtk", feature = "tiled"))]
-        crate::editors::plugin(app, self.schedule);
+        schedule::configure(app, self.schedule);
+        app.add_plugins((map::plugin, sources::plugin, path::plugin, order::plugin, flow::plugin))
+            .add_plugins((planner::plugin, query::plugin, crowd::plugin, movement::plugin));
     }
 }

@@ -1,13 +1,14 @@
 //! What the crowd knows of one unit.
 
-use bevy::{math::DVec2, platform::collections::HashMap, prelude::*};
+use bevy::{math::DVec2, prelude::*};
 use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
 
-use super::trail::Trail;
+use super::local_path::LocalPath;
 use crate::{
+    graph::QueryFilter,
     grid::{Body, MapId, Site, Topology},
-    search::{Margin, Targets},
+    search::GoalSet,
 };
 
 pub(super) type AgentId = usize;
@@ -60,21 +61,19 @@ pub(super) struct Journey {
     /// Where its path ends.
     pub end: Site,
     pub step_count: u32,
-    /// The next step of the path to put on the trail.
+    /// The next step of the path to put on the local path.
     pub loaded: u32,
-    /// The link that the path takes from the end of the trail.
+    /// The link that the path takes from the end of the local path.
     pub link: Option<(Entity, Site)>,
-    /// The request's own word on tiles: their least cost, or `None` where they are barred.
-    pub rules: Option<Box<HashMap<Site, Option<u8>>>>,
     /// The goals and how near to them the unit must stop, if not on the very tile.
-    pub leeway: Option<Box<(Targets, Margin)>>,
+    pub leeway: Option<Box<GoalSet>>,
 }
 
 /// The place that an agent keeps for itself, and returns to.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Home {
+pub(super) struct GoalSlot {
     pub site: Site,
-    /// The tile that it was sent to. Those who share one may trade homes.
+    /// The tile that it was sent to. Those who share one may trade goal slots.
     pub gathering: Option<Site>,
 }
 
@@ -84,17 +83,17 @@ pub(super) struct Patience {
     pub last_progress: f64,
     /// The same for the queue that it stands in.
     pub last_hope: f64,
-    pub shortest_trail: usize,
+    pub shortest_local_path: usize,
     pub last_reroute: f64,
     pub reroutes: u8,
-    /// How often it has traded homes during its order.
+    /// How often it has traded goal slots during its order.
     pub trades: u8,
     pub least_cost_left: u64,
     /// Units that would not move, which every new route avoids.
     pub obstacles: Box<[AgentId]>,
 }
 
-/// What every tick reads comes first, and stays together in memory.
+/// One occupant. What every tick reads comes first, and stays together in memory.
 #[repr(C, align(64))]
 pub(super) struct Agent {
     pub step: Option<Move>,
@@ -119,16 +118,18 @@ pub(super) struct Agent {
     pub sleep: (f64, Option<AgentId>),
     /// When it last finished a step.
     pub last_step: f64,
-    pub trail: Trail,
-    pub home: Option<Home>,
-    /// When it was ordered, or pushed from home. The earliest goes first.
+    pub local_path: LocalPath,
+    pub slot: Option<GoalSlot>,
+    /// When it was ordered, or pushed off its goal slot. The earliest goes first.
     pub since: f64,
-    pub view: usize,
+    pub profile_graph: usize,
     /// `None` once the unit is gone.
     pub unit: Option<Entity>,
     /// The age of its order.
     pub order: Option<u64>,
     pub journey: Option<Journey>,
+    /// The rules of its order.
+    pub filter: QueryFilter,
     pub patience: Patience,
     pub entered: SmallVec<Site, 1>,
 }
@@ -140,16 +141,17 @@ impl Agent {
             presence: Presence::Absent,
             at: Site { map: MapId::from(Entity::PLACEHOLDER), point: IVec2::ZERO },
             body: Body { topology: Topology::Eight, size: 1 },
-            view: 0,
+            profile_graph: 0,
             speed: None,
             is_fixed: false,
             has_mover: false,
             has_lost_mover: false,
             step: None,
-            trail: default(),
+            local_path: default(),
             order: None,
             journey: None,
-            home: None,
+            filter: default(),
+            slot: None,
             since: 0.0,
             sleep: (0.0, None),
             last_step: 0.0,
@@ -167,8 +169,8 @@ impl Agent {
     pub fn prefetch(&self) {
         prefetch(&self.step);
         prefetch(&self.sleep);
-        prefetch(&self.trail);
-        prefetch(&self.home);
+        prefetch(&self.local_path);
+        prefetch(&self.slot);
         prefetch(&self.unit);
         prefetch(&self.journey);
         prefetch(&self.patience);
@@ -194,11 +196,11 @@ impl Agent {
 
     /// The link that it is to take from where it stands.
     pub fn link_ahead(&self) -> Option<(Entity, Site)> {
-        self.journey.as_ref().and_then(|journey| journey.link).filter(|_| self.trail.is_empty())
+        if self.local_path.is_empty() { self.journey.as_ref()?.link } else { None }
     }
 
     pub fn wants_to_move(&self) -> bool {
-        !self.trail.is_empty() || self.link_ahead().is_some()
+        !self.local_path.is_empty() || self.link_ahead().is_some()
     }
 
     /// Whether it will stand where it is until something changes.
@@ -223,8 +225,8 @@ impl Agent {
     pub fn is_parked(&self) -> bool {
         self.presence == Presence::Solid
             && self.step.is_none()
-            && self.trail.is_empty()
-            && self.home.is_some_and(|home| home.site == self.at)
+            && self.local_path.is_empty()
+            && self.slot.is_some_and(|slot| slot.site == self.at)
     }
 
     /// The seconds that a straight step takes. A mover that keeps its own time is taken to be slow.

@@ -1,21 +1,18 @@
 //! Who may step where: units that never overlap, and get past each other.
 //!
-//! The method is priority inheritance with backtracking (PIBT; Okumura, Machida, Défago and Tamura),
-//! with its swap rule, run whenever a unit is at rest and not in lockstep. Each unit knows only a
-//! short *trail* of tiles ahead, which it takes from its path and bends round those who stand still.
+//! Whenever a unit is at rest, [`pibt`] grants it a step or has it wait. A unit steers by a short *local
+//! path*, which it takes from its path and bends round those who stand still.
 
 mod agent;
-mod choices;
 mod detour;
-mod homes;
+mod goal_slots;
+mod local_path;
 mod motion;
 mod occupancy;
 mod occupant;
 mod pibt;
 mod read;
 mod stuck;
-mod swap;
-mod trail;
 mod write;
 
 use bevy::{
@@ -24,19 +21,22 @@ use bevy::{
     prelude::*,
 };
 
-pub use occupant::Occupant;
-
 use self::{
     agent::{Agent, AgentId},
+    goal_slots::Gatherings,
     occupancy::Occupancy,
+    read::UnitQuery,
 };
 use crate::{
-    PathBudget,
+    graph::{NavGrid, Work},
     grid::Site,
-    map::{Maps, Placements, Status},
-    request::{Orders, Views},
-    search::{Board, Scout, Work},
+    map::{Maps, Placements, ProfileGraphs, Status},
+    order::Orders,
+    planner::PathBudget,
+    schedule::{AddStage, Stage, timed},
+    search::LocalSearch,
 };
+pub use occupant::Occupant;
 
 #[derive(Resource, Default)]
 pub(crate) struct Crowd {
@@ -47,16 +47,16 @@ pub(crate) struct Crowd {
     ids: EntityHashMap<AgentId>,
     /// Units that have lost their `Occupant` since the last run.
     departed: Vec<Entity>,
-    /// That of the views, whose positions the agents keep, and the arrangement of the maps.
+    /// The epoch of the graphs, since agents keep positions in their list, and how often the maps were arranged.
     epoch: (u64, u64),
     tick: u32,
     occupancy: Occupancy,
-    /// The tiles that no new diagonal may keep free, each until the time that a unit tries it again.
+    /// The tiles that a starving unit has booked, and until when. No diagonal step may begin to shadow one.
     bookings: HashMap<Site, f64>,
-    gatherings: homes::Gatherings,
+    gatherings: Gatherings,
     /// Made when the first unit comes.
-    scout: Option<Box<Scout>>,
-    /// Seconds since then.
+    local_search: Option<Box<LocalSearch>>,
+    /// Seconds since the first unit came.
     now: f64,
     /// Counts the rounds of decisions.
     round: u32,
@@ -65,7 +65,7 @@ pub(crate) struct Crowd {
 impl Crowd {
     /// The memory of its searches.
     pub fn search_bytes(&self) -> usize {
-        self.scout.as_deref().map_or(0, Scout::bytes)
+        self.local_search.as_deref().map_or(0, LocalSearch::bytes)
     }
 }
 
@@ -74,9 +74,9 @@ struct Traffic<'a> {
     agents: &'a mut [Agent],
     occupancy: &'a mut Occupancy,
     bookings: &'a mut HashMap<Site, f64>,
-    gatherings: &'a mut homes::Gatherings,
-    scout: &'a mut Scout,
-    views: &'a Views,
+    gatherings: &'a mut Gatherings,
+    local_search: &'a mut LocalSearch,
+    graphs: &'a ProfileGraphs,
     now: f64,
     round: &'a mut u32,
     /// The agents that have been granted a step in this round.
@@ -90,25 +90,27 @@ impl<'a> Traffic<'a> {
     #[inline]
     fn prefetch(&self, mut upcoming: impl Iterator<Item = AgentId>) {
         if let Some(agent) = upcoming.nth(1).map(|id| &self.agents[id]) {
-            agent.trail.prefetch();
+            agent.local_path.prefetch();
             self.occupancy.prefetch(agent.at);
         }
         upcoming.nth(1).into_iter().for_each(|id| self.agents[id].prefetch());
     }
 
-    /// The board that an agent stands on, as its profile sees it.
-    fn board(&self, id: AgentId) -> Option<&'a Board> {
+    /// The nav grid that an agent stands on, as its profile sees it.
+    fn nav_grid(&self, id: AgentId) -> Option<&'a NavGrid> {
         let agent = &self.agents[id];
-        self.views.list.get(agent.view)?.space.board_at(agent.at)
+        self.graphs.list.get(agent.profile_graph)?.graph.nav_grid_at(agent.at)
     }
 }
 
 pub(crate) fn plugin(app: &mut App) {
-    app.init_resource::<Crowd>().register_type::<Occupant>().add_observer(admit).add_observer(
-        |removed: On<Remove<Occupant>>, mut crowd: ResMut<Crowd>| {
+    app.add_stage(Stage::Crowd, || timed(direct_crowd))
+        .init_resource::<Crowd>()
+        .register_type::<Occupant>()
+        .add_observer(admit)
+        .add_observer(|removed: On<Remove<Occupant>>, mut crowd: ResMut<Crowd>| {
             crowd.departed.push(removed.entity);
-        },
-    );
+        });
 }
 
 fn admit(
@@ -139,9 +141,9 @@ fn admit(
 
 pub(crate) fn direct_crowd(
     mut crowd: ResMut<Crowd>,
-    mut units: read::UnitQuery,
+    mut units: UnitQuery,
     mut orders: ResMut<Orders>,
-    (maps, views, time, budget): (Res<Maps>, Res<Views>, Res<Time>, Res<PathBudget>),
+    (maps, graphs, time, budget): (Res<Maps>, Res<ProfileGraphs>, Res<Time>, Res<PathBudget>),
     placements: Placements,
     mut commands: Commands,
 ) {
@@ -158,7 +160,7 @@ pub(crate) fn direct_crowd(
         occupancy,
         bookings,
         gatherings,
-        scout,
+        local_search,
         now,
         round,
     } = &mut *crowd;
@@ -170,8 +172,8 @@ pub(crate) fn direct_crowd(
         occupancy,
         bookings,
         gatherings,
-        scout: scout.get_or_insert_default(),
-        views: &views,
+        local_search: local_search.get_or_insert_default(),
+        graphs: &graphs,
         now: *now,
         round,
         granted: Vec::new(),
@@ -183,7 +185,7 @@ pub(crate) fn direct_crowd(
         vacant.push(id);
     }
 
-    let is_all_stale = std::mem::replace(epoch, (views.epoch, maps.arrangements)) != *epoch
+    let is_all_stale = std::mem::replace(epoch, (graphs.epoch, maps.arrangements)) != *epoch
         || maps.list.iter().any(|map| map.status != Status::Ready);
     let mut stale: Vec<AgentId> = units
         .iter_mut()
@@ -194,10 +196,12 @@ pub(crate) fn direct_crowd(
     for id in stale {
         if let Some(unit) = traffic.agents[id].unit.and_then(|unit| units.get_mut(unit).ok()) {
             let order = orders.get_mut(unit.entity);
-            traffic.read_unit(id, unit, order.as_deref(), &maps, &placements);
+            traffic.read_unit(id, unit, order.as_deref(), placements.on(&maps));
             // An occupant leaves its path at will, so only its position tells where it is.
-            if let Some(order) = order.filter(|_| traffic.agents[id].journey.is_some()) {
-                order.has_strayed = true;
+            if traffic.agents[id].journey.is_some()
+                && let Some(order) = order
+            {
+                order.named_start = None;
             }
         }
     }

@@ -9,6 +9,7 @@ use bevy::math::IVec2;
 use super::{
     Traffic,
     agent::{Agent, AgentId, Move, Presence},
+    occupancy::Claims,
 };
 use crate::grid::{Dir, Site};
 
@@ -53,11 +54,11 @@ impl Traffic<'_> {
     }
 
     pub(super) fn is_link_open(&self, id: AgentId, to: Site) -> bool {
-        let (agent, space) = (&self.agents[id], &self.views.list[self.agents[id].view].space);
-        space
+        let (agent, graph) = (&self.agents[id], &self.graphs.list[self.agents[id].profile_graph].graph);
+        graph
             .spot(agent.at)
-            .zip(space.spot(to))
-            .is_some_and(|(from, to)| space.links_from(from.id).any(|link| link.to == to))
+            .zip(graph.spot(to))
+            .is_some_and(|(from, to)| graph.links_from(from.id).any(|link| link.to == to))
     }
 
     /// Spends the agents' time on their steps, and returns those that have finished.
@@ -120,7 +121,7 @@ impl Traffic<'_> {
             && step.link.is_none()
             && Dir::from_offset(offset).is_some_and(|dir| agent.body.topology.crosses_corner(dir));
         let sides = [IVec2::X, IVec2::Y].map(|axis| from.at(from.point + offset * axis));
-        [to].into_iter().chain(sides.into_iter().filter(move |_| is_wide))
+        [to].into_iter().chain(sides.into_iter().take(if is_wide { 2 } else { 0 }))
     }
 
     fn mark_step(&mut self, id: AgentId, step: &Move, is_claimed: bool) {
@@ -128,6 +129,11 @@ impl Traffic<'_> {
             return;
         }
         for place in self.swept(id, step) {
+            let is_unclaimed = |claims: Claims| claims.claimer.other_than(id).is_none();
+            debug_assert!(
+                self.occupancy.under(self.agents[id].body, place).all(is_unclaimed),
+                "two steps share a tile"
+            );
             self.occupancy
                 .change_under(self.agents[id].body, place, |claims| claims.claimer.set(id, is_claimed));
         }
@@ -139,6 +145,7 @@ impl Traffic<'_> {
     }
 
     pub(super) fn begin_step(&mut self, id: AgentId, step: Move) {
+        debug_assert!(self.agents[id].step.is_none(), "an agent takes one step at a time");
         self.mark_step(id, &step, true);
         (self.agents[id].step, self.agents[id].has_news) = (Some(step), true);
         self.granted.push(id);
@@ -173,7 +180,7 @@ impl Traffic<'_> {
             self.occupancy.change_under(agent.body, from, |claims| claims.holder.set(id, false));
             self.occupancy.change_under(agent.body, step.to, |claims| claims.holder.set(id, true));
         }
-        self.follow_trail(id, from, step.link.is_some());
+        self.follow_local_path(id, from, step.link.is_some());
     }
 
     /// Ends the step of an agent that cannot finish it, on the tile that its unit is shown on. That frees

@@ -45,7 +45,7 @@ pub(super) struct Claims {
     pub holder: Who,
     /// Is on its way here.
     pub claimer: Who,
-    /// Has its home here.
+    /// Has its goal slot here.
     pub resident: Who,
     /// How many diagonal steps keep this tile free while they pass it.
     pub shadows: u8,
@@ -71,20 +71,20 @@ impl Claims {
 #[derive(Default)]
 pub(super) struct Occupancy {
     /// The first entry of each bucket.
-    heads: Vec<Link>,
+    heads: Vec<EntryId>,
     entries: Vec<Entry>,
     /// The entries that are in no bucket.
     spare: Vec<NonZeroU32>,
 }
 
 /// The position of an entry, counted from 1.
-type Link = Option<NonZeroU32>;
+type EntryId = Option<NonZeroU32>;
 
 #[derive(Clone, Copy)]
 struct Entry {
     site: Site,
     claims: Claims,
-    next: Link,
+    next: EntryId,
 }
 
 const BUCKETS: UVec2 = UVec2::new(512, 256);
@@ -105,7 +105,7 @@ fn position(link: NonZeroU32) -> usize {
 impl Occupancy {
     /// The link to a tile's entry, and the one to the entry before it.
     #[inline(always)]
-    fn find(&self, site: Site) -> (Link, Link) {
+    fn find(&self, site: Site) -> (EntryId, EntryId) {
         let (mut link, mut before) = (self.heads.get(bucket_of(site)).copied().flatten(), None);
         while let Some(entry) =
             link.map(|link| &self.entries[position(link)]).filter(|entry| entry.site != site)

@@ -3,7 +3,10 @@
 use bevy::prelude::*;
 use smallvec::SmallVec;
 
-use crate::{Cell, Step, Stride};
+use crate::{
+    map::Cell,
+    path::{Step, Stride},
+};
 
 /// Makes a unit occupy its tile, or all those under a big one.
 ///

@@ -2,25 +2,25 @@
 
 use bevy::{
     ecs::{entity_disabling::Disabled, query::QueryData},
-    platform::collections::HashMap,
     prelude::*,
 };
 
 use super::{
-    Occupant, Traffic,
+    Traffic,
     agent::{Agent, AgentId, Journey, Patience, Presence},
-    trail::{FULL, SHORT, Trail},
+    local_path::{FULL, LocalPath, SHORT},
+    occupant::Occupant,
 };
 use crate::{
-    Path, PathStatus, Stride,
-    map::{MapState, Maps, OnMap, Placements, Profile, Status},
-    request::Order,
-    search::{Margin, Mark},
+    map::{Locator, MapState, OnMap, Profile},
+    order::Order,
+    path::{Expected, Path, PathStatus, Stride},
+    search::{GoalSet, Margin},
 };
 
 #[derive(QueryData)]
 #[query_data(mutable)]
-pub(crate) struct UnitData {
+pub(crate) struct OccupantData {
     pub(super) entity: Entity,
     pub(super) occupant: &'static mut Occupant,
     pub(super) stride: &'static mut Stride,
@@ -33,9 +33,9 @@ pub(crate) struct UnitData {
     is_disabled: Has<Disabled>,
 }
 
-pub(crate) type UnitQuery<'w, 's> = Query<'w, 's, UnitData, Allow<Disabled>>;
+pub(crate) type UnitQuery<'w, 's> = Query<'w, 's, OccupantData, Allow<Disabled>>;
 
-impl UnitDataItem<'_, '_> {
+impl OccupantDataItem<'_, '_> {
     fn settings(&self) -> (Option<f32>, bool, [bool; 3]) {
         (
             self.occupant.speed,
@@ -62,29 +62,23 @@ impl Traffic<'_> {
     pub(super) fn read_unit(
         &mut self,
         id: AgentId,
-        mut unit: UnitDataItem,
+        mut unit: OccupantDataItem,
         order: Option<&Order>,
-        maps: &Maps,
-        placements: &Placements,
+        locator: Locator,
     ) {
-        let (settings, position) = (unit.settings(), placements.position(unit.entity));
+        let (settings, position) = (unit.settings(), locator.position(unit.entity));
         let report = &mut unit.occupant.bypass_change_detection().report;
         (report.agent, report.settings, report.position) = (Some(id as u32), settings, position);
         let agent = &mut self.agents[id];
         agent.has_news = true;
         let known_map = (agent.presence != Presence::Absent).then(|| agent.at.map.entity());
-        let named_map = unit
-            .map
-            .as_ref()
-            .map(|map| map.0)
-            .or(known_map)
-            .or(unit.path.as_ref().map(|path| path.station().map));
-        let map =
-            maps.named_or_only(named_map).filter(|map| map.status == Status::Ready && !unit.is_disabled);
-        let Some((map, view)) = map.zip(self.views.find(unit.profile.as_deref()).ok()) else {
+        let named_map =
+            locator.map_of(unit.entity).or(known_map).or(unit.path.as_ref().map(|path| path.point().map));
+        let map = if unit.is_disabled { None } else { locator.map(named_map).ok() };
+        let Some((map, profile_graph)) = map.zip(self.graphs.find(unit.profile.as_deref()).ok()) else {
             return self.withdraw(id);
         };
-        (agent.view, agent.is_fixed) = (view, unit.occupant.fixed);
+        (agent.profile_graph, agent.is_fixed) = (profile_graph, unit.occupant.fixed);
         let could_step = agent.can_step();
         let loses_mover = agent.read_mover(&unit, order);
         if loses_mover {
@@ -96,16 +90,14 @@ impl Traffic<'_> {
 
         let agent = &self.agents[id];
         let body = map.body(unit.profile.as_deref().map_or(1, Profile::size));
-        // A mover that keeps its own time may be a step ahead, or still animating the last.
-        let tolerance = if agent.speed.is_some() { 0.5 } else { Stride::MAX_LENGTH };
-        let is_off =
-            position.is_some_and(|position| match could_step && !loses_mover || agent.step.is_some() {
-                true => map.frame.tiles_between(position, map.frame.world(agent.position())) > tolerance,
-                // One that cannot step may stand anywhere in its tile.
-                false => {
-                    map.frame.tile_under(position, body.centre()).is_some_and(|point| point != agent.at.point)
-                }
-            });
+        let expected = match agent.speed {
+            _ if (!could_step || loses_mover) && agent.step.is_none() => {
+                Expected::Within(agent.at.point, body)
+            }
+            Some(_) => Expected::Placed(agent.position()),
+            None => Expected::Near(agent.position()),
+        };
+        let is_off = position.is_some_and(|position| expected.is_displaced(map, position));
         // A game may move a unit that is in a link, to animate it. That counts only if the link then closes.
         let is_linking = agent.step.is_some_and(|step| step.link.is_some()) || !agent.entered.is_empty();
         if is_off && is_linking {
@@ -127,10 +119,12 @@ impl Traffic<'_> {
             }
         }
         let agent = &mut self.agents[id];
-        if let Some(position) =
-            position.filter(|_| agent.can_step() && (is_entering || !could_step) && agent.step.is_none())
+        if agent.can_step()
+            && (is_entering || !could_step)
+            && agent.step.is_none()
+            && let Some(position) = position
         {
-            agent.centre_from(map.frame.lattice(position));
+            agent.centre_from(map.transform.lattice(position));
         }
         if let Some(step) = self.agents[id].step
             && unit
@@ -145,22 +139,21 @@ impl Traffic<'_> {
             .path
             .as_ref()
             .is_some_and(|path| is_entering || path.is_changed() || self.agents[id].journey.is_none());
-        self.read_order(id, order, unit.path.as_deref(), is_new_path, maps);
-        if let Some(path) = unit.path.as_deref().filter(|_| is_new_path) {
-            self.agents[id].fill_trail(path, true);
+        self.read_order(id, order, unit.path.as_deref(), is_new_path);
+        if is_new_path && let Some(path) = unit.path.as_deref() {
+            self.agents[id].fill_local_path(path, true);
         }
     }
 
     /// Puts an agent where its unit is, or where the path of a unit with no `Transform` is.
     fn enter(&mut self, id: AgentId, map: &MapState, position: Option<Vec2>, path: Option<&Path>) -> bool {
         let agent = &mut self.agents[id];
-        let centre = agent.body.centre();
-        let on_path = path.map(|path| path.station().point).filter(|_| position.is_none());
-        let Some(point) = position.and_then(|position| map.frame.tile_under(position, centre)).or(on_path)
-        else {
-            return false;
+        let place = match position {
+            Some(position) => map.place_under(position, agent.body),
+            None => path.map(|path| map.site_at(path.point().point)),
         };
-        (agent.at, agent.last_step, agent.sleep) = (map.site_at(point), self.now, (0.0, None));
+        let Some(place) = place else { return false };
+        (agent.at, agent.last_step, agent.sleep) = (place, self.now, (0.0, None));
         agent.note_progress(self.now);
         let is_free = self.occupancy.under(agent.body, agent.at).all(|claims| claims.is_free_for(id));
         agent.presence = if is_free { Presence::Solid } else { Presence::Ghost };
@@ -176,86 +169,58 @@ impl Traffic<'_> {
             return;
         }
         self.release_step(id);
-        self.leave_home(id);
+        self.leave_slot(id);
         let agent = &mut self.agents[id];
         self.occupancy.change_under(agent.body, agent.at, |claims| claims.holder.set(id, false));
-        (agent.presence, agent.journey, agent.order, agent.trail) =
-            (Presence::Absent, None, None, Trail::default());
+        (agent.presence, agent.journey, agent.order, agent.local_path) =
+            (Presence::Absent, None, None, LocalPath::default());
         (agent.has_moved, agent.entered) = default();
     }
 
-    fn read_order(
-        &mut self,
-        id: AgentId,
-        order: Option<&Order>,
-        path: Option<&Path>,
-        is_new_path: bool,
-        maps: &Maps,
-    ) {
+    fn read_order(&mut self, id: AgentId, order: Option<&Order>, path: Option<&Path>, is_new_path: bool) {
         let agent = &mut self.agents[id];
         let age = order.map(|order| order.age);
         let is_new_order = std::mem::replace(&mut agent.order, age) != age && age.is_some();
         if is_new_order {
             (agent.since, agent.patience) = (self.now, Patience { least_cost_left: u64::MAX, ..default() });
         }
+        agent.filter = order.map_or_default(|order| order.filter.clone());
         let has_lost_path = path.is_none() && agent.journey.take().is_some();
         if agent.presence == Presence::Ghost {
             return;
         }
-        // One that has arrived keeps its home.
+        // One that has arrived keeps its goal slot.
         if is_new_order || is_new_path || has_lost_path && (age.is_some() || !agent.is_parked()) {
-            (agent.trail, agent.sleep) = (Trail::default(), (0.0, None));
+            (agent.local_path, agent.sleep) = (LocalPath::default(), (0.0, None));
             if agent.patience.reroutes == 0 {
                 agent.note_progress(self.now);
             }
-            self.leave_home(id);
+            self.leave_slot(id);
         }
-        if let Some((path, order)) = path.zip(order).filter(|_| is_new_path) {
+        if is_new_path && let Some((path, order)) = path.zip(order) {
             let agent = &mut self.agents[id];
-            agent.journey = Some(Journey::new(path, order, agent, maps));
-            agent.trail.reached = path.steps_taken() as u32;
+            agent.journey = Some(Journey::new(path, &order.goals));
+            agent.local_path.reached = path.steps_taken() as u32;
         }
     }
 }
 
 impl Journey {
-    fn new(path: &Path, order: &Order, agent: &Agent, maps: &Maps) -> Self {
-        let mut rules = HashMap::new();
-        for (place, mark) in order.request.iter().flat_map(|request| request.marks()) {
-            let Some(site) = maps.named_or_only(place.map.or(order.home)).map(|map| map.site(place.cell))
-            else {
-                continue;
-            };
-            for offset in agent.body.offsets() {
-                let least_cost = rules.entry(site.at(site.point - offset)).or_insert(Some(0));
-                *least_cost = match mark {
-                    Mark::Blocked | Mark::EndsMove => None,
-                    Mark::Costs(cost) => least_cost.map(|least: u8| least.max(cost)),
-                    Mark::NoStopping => *least_cost,
-                };
-            }
-        }
-        let end = path.remaining_stretches().last().map_or(path.station(), |stretch| stretch.to).site();
-        if let Some(rule) = rules.get_mut(&end) {
-            *rule = rule.or(Some(0));
-        }
-        let margin = order.request.as_ref().map(|request| request.margin());
+    fn new(path: &Path, goals: &GoalSet) -> Self {
+        let has_leeway = goals.margin != Margin::Exact || goals.targets.len() > 1;
         Self {
-            end,
+            end: path.end_site(),
             step_count: path.step_count(),
             loaded: path.steps_taken() as u32,
             link: None,
-            rules: (!rules.is_empty()).then(|| Box::new(rules)),
-            leeway: margin
-                .filter(|&margin| margin != Margin::Exact || order.targets.len() > 1)
-                .map(|margin| Box::new((order.targets.clone(), margin))),
+            leeway: has_leeway.then(|| Box::new(goals.clone())),
         }
     }
 }
 
 impl Agent {
     /// Tells whether its mover has just been taken away.
-    fn read_mover(&mut self, unit: &UnitDataItem, order: Option<&Order>) -> bool {
+    fn read_mover(&mut self, unit: &OccupantDataItem, order: Option<&Order>) -> bool {
         let speed = unit.occupant.speed.map(|speed| if speed > 0.0 { speed.min(f32::MAX) } else { 0.0 });
         let is_gone = std::mem::replace(&mut self.speed, speed).is_some() && speed.is_none();
         self.has_lost_mover = (is_gone || self.has_lost_mover) && self.order == order.map(|order| order.age);
@@ -263,8 +228,8 @@ impl Agent {
         is_gone
     }
 
-    /// Copies more of the path to the trail, up to the next link.
-    pub(super) fn fill_trail(&mut self, path: &Path, is_new_path: bool) {
+    /// Copies more of the path to the local path, up to the next link.
+    pub(super) fn fill_local_path(&mut self, path: &Path, is_new_path: bool) {
         let Some(journey) = self
             .journey
             .as_mut()
@@ -272,26 +237,28 @@ impl Agent {
         else {
             return;
         };
-        if self.trail.len() >= SHORT || self.home.is_some() {
+        if self.local_path.len() >= SHORT || self.slot.is_some() {
             return;
         }
         let first = path.steps_taken() as u32;
-        for (step, station) in
-            (first..).zip(path.stations()).skip(journey.loaded.saturating_sub(first) as usize)
+        for (step, path_point) in
+            (first..).zip(path.points()).skip(journey.loaded.saturating_sub(first) as usize)
         {
-            if let Some(link) = station.link.filter(|_| step > first) {
-                journey.link = Some((link, station.site()));
+            if step > first
+                && let Some(link) = path_point.link
+            {
+                journey.link = Some((link, path_point.site()));
                 break;
             }
-            if self.trail.len() >= FULL {
+            if self.local_path.len() >= FULL {
                 break;
             }
-            self.is_lost |= station.site().map != self.at.map;
-            self.trail.push(station.point, step);
+            self.is_lost |= path_point.site().map != self.at.map;
+            self.local_path.push(path_point.point, step);
             journey.loaded = step + 1;
         }
-        if is_new_path || self.trail.next() == Some(self.at.point) {
-            self.trail.advance_to(self.at.point);
+        if is_new_path || self.local_path.next() == Some(self.at.point) {
+            self.local_path.advance_to(self.at.point);
         }
     }
 }

@@ -5,8 +5,8 @@ use super::{
     agent::{Agent, AgentId},
 };
 use crate::{
+    graph::Mark,
     grid::{Area, Site},
-    search::Mark,
 };
 
 /// A unit tries another route after the time of so many steps without progress, and at least so many
@@ -117,7 +117,7 @@ impl Traffic<'_> {
             end.is_some_and(|end| end.map == site.map && agent.body.steps_to(site.point - end.point) == 0)
         };
         marks.extend(under.filter(|(site, _)| !covers_end(site)));
-        let is_gathering = immovable.is_empty() && agent.home.is_some_and(|home| Some(home.site) != end);
+        let is_gathering = immovable.is_empty() && agent.slot.is_some_and(|slot| Some(slot.site) != end);
         self.agents[id].patience.obstacles = immovable.into();
         (!is_gathering).then_some(marks)
     }

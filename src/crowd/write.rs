@@ -9,10 +9,11 @@ use super::{
     stuck::Verdict,
 };
 use crate::{
-    Arrived, OnMap, PathError, Step,
+    error::PathError,
     grid::Site,
-    map::Maps,
-    request::{Need, Orders, Station, arrive, fail, is_standing, lose_way},
+    map::{Maps, OnMap},
+    order::{OrderEvent, Orders, Replan, end_order, lose_way},
+    path::{PathPoint, Step},
 };
 
 /// A unit that has no news is judged once in so many ticks.
@@ -29,16 +30,13 @@ impl Traffic<'_> {
             else {
                 continue;
             };
-            let map = maps
-                .get(agent.at.map.entity())
-                .filter(|_| std::mem::take(&mut agent.has_moved) && agent.speed.is_some());
-            report.moved_to = map.map(|map| map.frame.world(agent.position()));
+            let is_moved = std::mem::take(&mut agent.has_moved) && agent.speed.is_some();
+            let map = if is_moved { maps.get(agent.at.map.entity()) } else { None };
+            report.moved_to = map.map(|map| map.transform.world(agent.position()));
             // A journey ends only with news, and is not in the part of an agent that every tick reads.
             let lacks_journey = has_path && agent.has_news && agent.journey.is_none();
-            report.position = report
-                .moved_to
-                .or(report.position)
-                .filter(|_| agent.presence == Presence::Solid && !lacks_journey);
+            let is_known = agent.presence == Presence::Solid && !lacks_journey;
+            report.position = if is_known { report.moved_to.or(report.position) } else { None };
             report.entered.clear();
             // One that keeps its own time must hear when its leader is out of the way.
             if std::mem::take(&mut agent.has_news)
@@ -63,7 +61,7 @@ impl Traffic<'_> {
         let agent = &mut self.agents[id];
         let Some(mut unit) = agent.unit.and_then(|unit| units.get_mut(unit).ok()) else { return };
         let (entity, size) = (unit.entity, agent.body.size);
-        let step_at = |site: Site| Station::new(site, maps.kinds()).step(0, size);
+        let step_at = |site: Site| PathPoint::new(site, maps.kinds()).step(0, size);
 
         let ends = agent.step.map(|step| {
             let ends = (step_at(agent.at), Step { link: step.link, ..step_at(step.to) });
@@ -76,9 +74,8 @@ impl Traffic<'_> {
             }
         }
         let report = &mut unit.occupant.bypass_change_detection().report;
-        report.next_step = ends
-            .map(|(_, to)| to)
-            .filter(|_| agent.speed.is_some() || agent.step.is_some_and(|step| step.leader.is_none()));
+        let may_go = agent.speed.is_some() || agent.step.is_some_and(|step| step.leader.is_none());
+        report.next_step = if may_go { ends.map(|(_, to)| to) } else { None };
         report.entered =
             agent.entered.drain(..).map(|site| (site.map.entity(), step_at(site).cell)).collect();
         if agent.presence == Presence::Absent {
@@ -95,18 +92,18 @@ impl Traffic<'_> {
         let mut verdict = Verdict::Fine;
         if let Some((path, age)) = unit.path.as_mut().zip(agent.order) {
             // The last step is left out, since taking it would end the order wherever the unit is.
-            while (path.steps_taken() as u32) < agent.trail.reached.min(path.step_count().saturating_sub(1))
+            while (path.steps_taken() as u32)
+                < agent.local_path.reached.min(path.step_count().saturating_sub(1))
                 && path.advance().is_some()
             {}
-            agent.fill_trail(path, false);
-            if let Some(journey) = agent.journey.as_ref().filter(|_| {
-                agent.is_parked()
-                    && orders.get(entity).is_some_and(|order| order.need < Some(Need::GoalMoved))
-            }) {
-                let goal_index = path.goal_index().filter(|_| journey.is_served_by(agent.at, agent.body));
-                let arrived =
-                    Arrived { entity, map: agent.at.map.entity(), cell: step_at(agent.at).cell, goal_index };
-                commands.queue(move |world: &mut World| arrive(world, arrived, age));
+            agent.fill_local_path(path, false);
+            let place = PathPoint::new(agent.at, maps.kinds());
+            if agent.is_parked()
+                && agent.journey.is_some()
+                && let Some(order) = orders.get(entity)
+                && let Some(arrived) = order.arrival(entity, path, place, self.nav_grid(id))
+            {
+                commands.queue(move |world: &mut World| end_order(world, entity, age, Ok(arrived)));
             } else {
                 verdict = self.judge(id, path.remaining_cost());
             }
@@ -119,22 +116,19 @@ impl Traffic<'_> {
             return;
         };
         let (age, has_request) = (order.age, order.request.is_some());
-        let give_up = move |world: &mut World| {
-            if is_standing(world, entity, age) {
-                fail(world, entity, PathError::Blocked);
-            }
-        };
         match verdict {
             Verdict::Fine => {}
             Verdict::Reroute(obstacles) if has_request => {
                 order.obstacles = obstacles;
-                orders.ask_anew(entity, Need::Dearer);
+                orders.apply(entity, OrderEvent::Outdated(Replan::Dearer));
+                orders.apply(entity, OrderEvent::SearchVoided);
             }
             Verdict::Reroute(_) => {}
             Verdict::Lost => {
                 commands.queue(move |world: &mut World| lose_way(world, entity, age, PathError::Blocked))
             }
-            Verdict::Stuck => commands.queue(give_up),
+            Verdict::Stuck => commands
+                .queue(move |world: &mut World| end_order(world, entity, age, Err(PathError::Blocked))),
         }
     }
 }

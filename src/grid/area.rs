@@ -3,7 +3,7 @@
 use bevy::math::IVec2;
 
 /// Tells one map from another. The grid and the search only compare these.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct MapId(pub u64);
 
 /// A lattice point on one map.

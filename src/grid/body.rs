@@ -2,7 +2,12 @@
 
 use bevy::math::{IVec2, Vec2};
 
-use super::{Area, DirSet, Fence, Tile, Topology};
+use super::{
+    area::Area,
+    direction::DirSet,
+    rules::Topology,
+    tile::{Fence, Tile},
+};
 
 /// The tiles that a unit covers, as offsets from the one that it is addressed by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

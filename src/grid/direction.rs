@@ -22,6 +22,8 @@ const OFFSETS: [IVec2; 8] = [
 pub(crate) struct Dir(u8);
 
 impl Dir {
+    pub const ALL: [Self; 8] = [Self(0), Self(1), Self(2), Self(3), Self(4), Self(5), Self(6), Self(7)];
+
     #[inline]
     pub const fn from_index(index: u8) -> Self {
         Self(index & 7)
@@ -80,7 +82,7 @@ impl DirSet {
     /// The directions whose offsets pass a test.
     #[inline]
     pub fn heading(test: impl Fn(IVec2) -> bool) -> Self {
-        (0..8).map(Dir::from_index).filter(|dir| test(dir.offset())).collect()
+        Dir::ALL.into_iter().filter(|dir| test(dir.offset())).collect()
     }
 
     pub const fn without(self, other: Self) -> Self {

@@ -2,7 +2,7 @@
 
 use bevy::math::{DVec2, IVec2};
 
-use super::{Dir, Grid, Topology};
+use super::{direction::Dir, rules::Topology};
 
 /// Lengths closer than this count as equal.
 const TOLERANCE: f64 = 1e-9;
@@ -87,32 +87,5 @@ impl Line {
             }
         }
         enter < leave - TOLERANCE
-    }
-}
-
-impl Grid {
-    /// Whether nothing stands between the centres of two tiles inside the grid. The tiles
-    /// themselves may be blocked, and corners and closed edges count as they do for a step.
-    pub fn is_in_sight(&self, from: IVec2, to: IVec2) -> bool {
-        let (topology, target) = (self.rules.topology, self.index(to));
-        let sees = |nudge: DVec2| {
-            let line = Line { topology, from: from.as_dvec2() + nudge, to: to.as_dvec2() + nudge };
-            let mut last = from;
-            line.crossings().skip(1).all(|Crossing { tile, .. }| {
-                let previous = std::mem::replace(&mut last, tile);
-                Dir::from_offset(tile - previous).is_some_and(|dir| {
-                    self.lets_through(self.index(previous), dir, |index| {
-                        index == target || self.is_open(index)
-                    })
-                })
-            })
-        };
-        if topology == Topology::Hex {
-            // A line can run along the edge between two hexes. One clear side is enough.
-            let nudge = DVec2::new(1e-4, 3e-4);
-            sees(nudge) || sees(-nudge)
-        } else {
-            sees(DVec2::ZERO)
-        }
     }
 }

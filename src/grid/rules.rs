@@ -1,11 +1,14 @@
-//! The rules of movement: which tiles are neighbours, and what a step between them costs.
+//! The geometry of a map: which tiles are neighbours, and how long a step between them is.
 
 use bevy::{
     math::{DVec2, IVec2},
     reflect::Reflect,
 };
 
-use super::{Area, Dir, DirSet};
+use super::{
+    area::Area,
+    direction::{Dir, DirSet},
+};
 
 /// How many neighbours a square or isometric tile has. A hex always has six.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
@@ -119,17 +122,17 @@ impl Topology {
 
 /// How units move on one map.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Rules {
+pub(crate) struct StepRules {
     pub topology: Topology,
     pub corners: Corners,
     pub straight: u32,
     pub diagonal: u32,
 }
 
-impl Rules {
-    /// What a step costs when it enters a tile of cost 1.
+impl StepRules {
+    /// The length of a step, in units of cost.
     #[inline]
-    pub fn step(&self, dir: Dir) -> u32 {
+    pub fn length(&self, dir: Dir) -> u32 {
         if self.topology.crosses_corner(dir) { self.diagonal } else { self.straight }
     }
 
@@ -162,10 +165,5 @@ impl Rules {
             Corners::Allow => 0x0F,
         };
         open & DirSet(passable << 4 | 0x0F)
-    }
-
-    /// The directions that decide what is connected. Any other legal step can be made of these.
-    pub fn connecting_dirs(&self) -> DirSet {
-        if self.corners == Corners::Allow { self.topology.dirs() } else { self.topology.edges() }
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use bevy::{ecs::entity::MapEntities, prelude::*};
 use bevy_ecs_tilemap::tiles::TilePos;
+use serde::{Deserialize, Serialize};
 
 use crate::grid::MapId;
 
@@ -11,7 +12,9 @@ use crate::grid::MapId;
 ///
 /// On a single tilemap it is the [`TilePos`]: the two convert and compare freely. It is signed
 /// because a map made of several tilemaps can reach to the left of and below its origin.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Reflect)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Reflect, Serialize, Deserialize,
+)]
 #[type_path = "bevy_tilepath::map::cell"]
 pub struct Cell {
     /// The column.
@@ -24,6 +27,15 @@ impl Cell {
     /// The cell in column `x` and row `y`.
     pub const fn new(x: i32, y: i32) -> Self {
         Self { x, y }
+    }
+}
+
+/// Offsets the column and the row. On offset hexes, use [`Standpoint::neighbours`](crate::Standpoint::neighbours).
+impl std::ops::Add<IVec2> for Cell {
+    type Output = Self;
+
+    fn add(self, offset: IVec2) -> Self {
+        Self::new(self.x.saturating_add(offset.x), self.y.saturating_add(offset.y))
     }
 }
 
@@ -61,7 +73,7 @@ impl fmt::Display for Cell {
 }
 
 /// A tile that a game names: a [`TilePos`] or a [`Cell`], or `(map, tile)` to say on which map.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect, MapEntities)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect, MapEntities)]
 #[type_path = "bevy_tilepath::map::cell"]
 pub struct Place {
     /// `None` stands for the map that goes without saying.
@@ -93,7 +105,7 @@ impl<T: Into<Cell>> From<(Entity, T)> for Place {
 ///
 /// It is needed only in a world with several maps. The plugin replaces it when a unit takes a
 /// [`Link`](crate::Link) to another one.
-#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[derive(Component, Clone, Copy, Debug, PartialEq, Eq, Reflect, FromTemplate)]
 #[type_path = "bevy_tilepath::map::cell"]
 #[component(immutable)]
 #[reflect(Component, Debug, PartialEq)]

@@ -23,6 +23,13 @@ pub struct Blocked;
 #[reflect(Component, Debug, PartialEq)]
 pub struct TileCost(pub u8);
 
+/// That of a plain step.
+impl Default for TileCost {
+    fn default() -> Self {
+        Self(1)
+    }
+}
+
 /// The kind of ground on this tile, or under this [`Footprint`](crate::Footprint), by a number of
 /// the game's choosing. Tiles without one have terrain 0.
 ///
@@ -84,6 +91,22 @@ impl ClosedEdges {
     /// Closes an edge to units that would enter the tile across it.
     pub const fn no_entry(self, edge: CompassOctant) -> Self {
         Self { no_entry: self.no_entry | 1 << edge.to_index(), ..self }
+    }
+
+    /// Whether a unit may leave the tile across an edge.
+    pub const fn allows_exit(self, edge: CompassOctant) -> bool {
+        self.no_exit & 1 << edge.to_index() == 0
+    }
+
+    /// Whether a unit may enter the tile across an edge.
+    pub const fn allows_entry(self, edge: CompassOctant) -> bool {
+        self.no_entry & 1 << edge.to_index() == 0
+    }
+
+    /// Opens an edge both ways.
+    pub const fn open(self, edge: CompassOctant) -> Self {
+        let others = !(1 << edge.to_index());
+        Self { no_exit: self.no_exit & others, no_entry: self.no_entry & others }
     }
 
     pub(super) fn fence(self, kind: TilemapType) -> Fence {
@@ -185,6 +208,11 @@ impl GroundTable {
                 Self::MOST_TEXTURES
             );
         }
+    }
+
+    pub fn set(&mut self, texture: u32, ground: Option<Ground>) {
+        self.textures.remove(&texture);
+        self.textures.extend(ground.map(|ground| (texture, ground)));
     }
 
     #[inline]

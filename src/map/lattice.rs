@@ -5,7 +5,7 @@
 use bevy::math::{DMat2, DVec2, IVec2};
 use bevy_ecs_tilemap::map::{HexCoordSystem, IsoCoordSystem, TilemapType};
 
-use super::Cell;
+use super::cell::Cell;
 
 /// Coordinates are clamped to this, far off any map, so that sums of a few cannot overflow.
 pub(crate) const FAR: i32 = 1 << 27;

@@ -4,7 +4,7 @@ use bevy::{ecs::entity::EntityIndex, platform::collections::HashMap, prelude::*}
 use bevy_ecs_tilemap::prelude::*;
 
 use super::{
-    Cell,
+    cell::Cell,
     ground::{GroundTable, Surface},
     lattice,
     palette::Palette,
@@ -18,7 +18,7 @@ enum Weight {
     /// There is no tile, and this stands in for one.
     Filler,
     /// There is a tile that says nothing.
-    Floor,
+    Bare,
     Said,
 }
 
@@ -39,7 +39,7 @@ impl Word {
     /// That of a tile, which may say nothing of its surface.
     #[inline]
     pub fn of_tile(surface: Option<Surface>) -> Self {
-        let weight = if surface.is_some() { Weight::Said } else { Weight::Floor };
+        let weight = if surface.is_some() { Weight::Said } else { Weight::Bare };
         Self { weight, surface: surface.unwrap_or(Surface::PLAIN) }
     }
 

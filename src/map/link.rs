@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{Maps, Place};
+use super::cell::Place;
 use crate::grid::Site;
 
 /// A way from one tile to any other, on the same map or another: stairs, a ladder, a teleporter.
@@ -51,39 +51,9 @@ impl Link {
 
 /// One direction of an enabled link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Passage {
+pub(crate) struct DirectedLink {
     pub link: Entity,
     pub from: Site,
     pub to: Site,
     pub cost: u32,
-}
-
-pub(super) fn read_links(
-    mut maps: ResMut<Maps>,
-    links: Query<(Entity, &Link)>,
-    changed: Query<(), Changed<Link>>,
-) {
-    if !maps.rearranged && changed.is_empty() {
-        return;
-    }
-    let mut passages = Vec::new();
-    for (entity, link) in links.iter().filter(|(_, link)| link.enabled) {
-        if link.from.map.and(link.to.map).is_none() && maps.list.len() > 1 {
-            error_once!(
-                "The Link on {entity} is ignored: there are several maps, so each end must be a (map, tile)."
-            );
-        }
-        let site = |place: Place| maps.named_or_only(place.map).map(|map| map.site(place.cell));
-        if let Some((from, to)) = site(link.from).zip(site(link.to)) {
-            let forth = Passage { link: entity, from, to, cost: link.cost };
-            passages.push(forth);
-            passages.extend(link.two_way.then_some(Passage { from: to, to: from, ..forth }));
-        }
-    }
-    let order = |site: Site| {
-        (maps.list.iter().position(|map| map.entity == site.map.entity()), site.point.to_array())
-    };
-    passages.sort_by_cached_key(|passage| (order(passage.from), order(passage.to), passage.cost));
-    maps.passages = passages;
-    maps.relinked = true;
 }

@@ -4,7 +4,7 @@ use bevy::{ecs::entity::EntityHashMap, prelude::*};
 use bevy_ecs_tilemap::map::TilemapType;
 use smallvec::SmallVec;
 
-use super::{MapState, Passage, footprint::Thing, read_tiles::TileIndex};
+use super::{footprint::PlacedFootprint, link::DirectedLink, state::MapState, tile_index::TileIndex};
 use crate::grid::Site;
 
 #[derive(Resource, Default)]
@@ -12,14 +12,14 @@ pub(crate) struct Maps {
     /// Oldest first.
     pub list: Vec<MapState>,
     /// The enabled links, one for each direction, in an order that does not depend on entity ids.
-    pub passages: Vec<Passage>,
+    pub links: Vec<DirectedLink>,
     /// Maps and layers were looked at anew in this run, and may differ.
     pub rearranged: bool,
     /// How often that has happened.
     pub arrangements: u64,
     /// As `rearranged`, for links. Whoever acts on it clears it.
     pub relinked: bool,
-    pub(super) things: EntityHashMap<Thing>,
+    pub(super) footprints: EntityHashMap<PlacedFootprint>,
     pub(super) tiles: TileIndex,
 }
 
@@ -45,13 +45,13 @@ impl Maps {
 
     /// The type of each map.
     pub fn kinds(&self) -> impl Iterator<Item = (Entity, TilemapType)> {
-        self.list.iter().map(|map| (map.entity, map.frame.kind))
+        self.list.iter().map(|map| (map.entity, map.transform.kind))
     }
 
     /// Where a living entity is, if it is a tile or has a footprint.
     pub fn sites_of(&self, entity: Entity) -> Option<SmallVec<Site, 1>> {
-        match self.things.get(&entity) {
-            Some(thing) => Some(thing.sites().collect()),
+        match self.footprints.get(&entity) {
+            Some(footprint) => Some(footprint.sites().collect()),
             None => self.tiles.site_of(entity, &self.list).map(|site| [site].into()),
         }
     }

@@ -2,35 +2,41 @@
 
 mod cell;
 mod footprint;
-mod frame;
+mod graphs;
+mod grid_bounds;
 mod ground;
 pub(crate) mod lattice;
 mod layer;
 mod link;
+mod locate;
 mod maps;
 mod nav_map;
 mod palette;
 mod profile;
+mod read_footprints;
 mod read_layers;
+mod read_links;
 mod read_tiles;
-mod sheets;
 mod state;
+mod tile_index;
 mod touched;
+mod transform;
 
-use bevy::{ecs::schedule::ScheduleConfigs, ecs::system::ScheduleSystem, prelude::*};
+use bevy::prelude::*;
 
-use crate::stopwatch::timed;
+use crate::schedule::{AddStage, Stage, timed};
 pub use cell::{Cell, OnMap, Place};
 pub use footprint::Footprint;
-pub(crate) use frame::{Frame, Placements};
+pub(crate) use graphs::{ProfileGraph, ProfileGraphs};
 pub(crate) use ground::checked_cost;
 pub use ground::{Blocked, ClosedEdges, Ground, Terrain, TileCost};
 pub use link::Link;
-pub(crate) use link::Passage;
+pub(crate) use locate::{Locator, Placements, Relations, WorldTransforms};
 pub(crate) use maps::Maps;
 pub use nav_map::{NavLayer, NavMap};
 pub use profile::Profile;
 pub(crate) use state::{MapState, Status};
+pub(crate) use transform::MapTransform;
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Maps>()
@@ -44,16 +50,15 @@ pub(crate) fn plugin(app: &mut App) {
         .register_type::<Profile>()
         .register_type::<Terrain>()
         .register_type::<TileCost>()
-        .add_plugins(touched::plugin);
-}
-
-/// The systems that bring [`Maps`] up to date. Running them again changes nothing.
-pub(crate) fn systems() -> ScheduleConfigs<ScheduleSystem> {
-    (
-        timed(read_layers::read_layers),
-        timed(footprint::read_footprints),
-        timed(link::read_links),
-        timed(read_tiles::read_tiles),
-    )
-        .chain()
+        .add_plugins((touched::plugin, graphs::plugin))
+        .add_stage(Stage::ReadTiles, || {
+            (
+                timed(read_layers::read_layers),
+                timed(read_footprints::read_footprints),
+                timed(read_links::read_links),
+                timed(read_tiles::read_tiles),
+            )
+                .chain()
+        })
+        .add_stage(Stage::UpdateGraphs, || timed(graphs::update_graphs));
 }

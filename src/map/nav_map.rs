@@ -3,10 +3,15 @@
 use bevy::prelude::*;
 use bevy_ecs_tilemap::map::TilemapType;
 
-use super::{Cell, Ground, Profile, Terrain, ground::GroundTable, lattice, profile::TerrainCosts};
+use super::{
+    cell::Cell,
+    ground::{Ground, GroundTable, Terrain},
+    lattice,
+    profile::{Profile, TerrainCosts},
+};
 use crate::{
-    grid::{Corners, Neighbours, Rules, Topology},
-    search_mode::Search,
+    grid::{Corners, Neighbours, StepRules, Topology},
+    search::Search,
 };
 
 /// Makes a tilemap walkable, and says how units move on it.
@@ -32,7 +37,7 @@ pub struct NavMap {
     pub(super) table: GroundTable,
     pub(super) terrains: TerrainCosts,
     pub(crate) profiles: Vec<Profile>,
-    pub(crate) search: Search,
+    search: Search,
     pub(crate) landmarks: bool,
 }
 
@@ -86,13 +91,13 @@ impl NavMap {
 
     /// Sets what a terrain costs a unit whose [`Profile`] does not say. The default is 1.
     pub fn with_terrain_cost(mut self, terrain: Terrain, cost: u8) -> Self {
-        self.terrains.set_cost(terrain, cost);
+        self.set_terrain_cost(terrain, Some(cost));
         self
     }
 
     /// Closes a terrain to every unit whose [`Profile`] does not give it a cost.
     pub fn with_terrain_blocked(mut self, terrain: Terrain) -> Self {
-        self.terrains.block(terrain);
+        self.set_terrain_cost(terrain, None);
         self
     }
 
@@ -112,6 +117,56 @@ impl NavMap {
         Self { landmarks: false, ..self }
     }
 
+    /// How many neighbours a square or isometric tile has.
+    pub fn neighbours(&self) -> Neighbours {
+        self.neighbours
+    }
+
+    /// Which diagonal steps may pass a blocked tile.
+    pub fn corners(&self) -> Corners {
+        self.corners
+    }
+
+    /// What a straight and a diagonal step cost on a tile of cost 1.
+    pub fn step_costs(&self) -> (u16, u16) {
+        (self.straight_cost, self.diagonal_cost)
+    }
+
+    /// What tiles with this texture index are, if it is listed.
+    pub fn texture(&self, texture: u32) -> Option<Ground> {
+        self.table.ground(Some(texture))
+    }
+
+    /// What a cell without a tile is.
+    pub fn empty_cells(&self) -> Ground {
+        self.table.empty.unwrap_or(Ground::Blocked)
+    }
+
+    /// What a terrain costs a unit whose [`Profile`] does not say, or `None` if it is blocked.
+    pub fn terrain_cost(&self, terrain: Terrain) -> Option<u8> {
+        Some(self.terrains.get(terrain.0).unwrap_or(1)).filter(|&cost| cost != 0)
+    }
+
+    /// The search for requests that do not name one.
+    pub fn search(&self) -> Search {
+        self.search
+    }
+
+    /// Whether it keeps [landmarks](Self::without_landmarks).
+    pub fn has_landmarks(&self) -> bool {
+        self.landmarks
+    }
+
+    /// Changes what tiles with this texture index are. `None` takes it off the list.
+    pub fn set_texture(&mut self, texture: u32, ground: Option<Ground>) {
+        self.table.set(texture, ground);
+    }
+
+    /// Changes what a terrain costs. `None` blocks it.
+    pub fn set_terrain_cost(&mut self, terrain: Terrain, cost: Option<u8>) {
+        self.terrains.set(terrain, cost);
+    }
+
     pub(super) fn fault(&self) -> Option<String> {
         let (straight, diagonal) = (u32::from(self.straight_cost), u32::from(self.diagonal_cost));
         (straight == 0 || !(straight..=2 * straight).contains(&diagonal)).then(|| {
@@ -119,13 +174,13 @@ impl NavMap {
         })
     }
 
-    pub(super) fn rules(&self, kind: TilemapType) -> Rules {
+    pub(super) fn rules(&self, kind: TilemapType) -> StepRules {
         let topology = match self.neighbours {
             _ if lattice::is_hex(kind) => Topology::Hex,
             Neighbours::Four => Topology::Four,
             Neighbours::Eight => Topology::Eight,
         };
-        Rules {
+        StepRules {
             topology,
             corners: self.corners,
             straight: self.straight_cost.into(),
@@ -180,6 +235,31 @@ impl NavLayer {
     /// that is drawn raised.
     pub fn with_origin(self, cell: impl Into<Cell>) -> Self {
         Self { origin: Some(cell.into()), ..self }
+    }
+
+    /// The map that it is a part of.
+    pub fn map(&self) -> Entity {
+        self.map
+    }
+
+    /// The [cell](Self::with_origin) of its tile (0, 0), unless its transform places it.
+    pub fn origin(&self) -> Option<Cell> {
+        self.origin
+    }
+
+    /// What this layer itself says of tiles with this texture index.
+    pub fn texture(&self, texture: u32) -> Option<Ground> {
+        self.table.ground(Some(texture))
+    }
+
+    /// What this layer itself says of [cells without a tile](Self::with_empty_cells).
+    pub fn empty_cells(&self) -> Option<Ground> {
+        self.table.empty
+    }
+
+    /// Changes what tiles with this texture index are. `None` takes it off the list.
+    pub fn set_texture(&mut self, texture: u32, ground: Option<Ground>) {
+        self.table.set(texture, ground);
     }
 
     pub(super) fn table(&self, map: &NavMap) -> GroundTable {

@@ -4,16 +4,13 @@ use std::collections::BTreeMap;
 
 use bevy::prelude::*;
 
-use super::{
-    NavMap, Terrain,
-    ground::{Surface, checked_cost},
-};
+use super::ground::{Surface, Terrain, checked_cost};
 
 /// A type of unit: how large it is, and what each [`Terrain`] costs it.
 ///
-/// Put a clone on each unit of the type. Equal profiles share one view of the maps, with its own
+/// Put a clone on each unit of the type. Equal profiles share one graph of the maps, with its own
 /// indices, which exists while a unit carries the profile or a map
-/// [declares](NavMap::with_profile) it. A unit without one is of size 1, and pays the map's prices.
+/// [declares](crate::NavMap::with_profile) it. A unit without one is of size 1, and pays the map's prices.
 ///
 /// ```
 /// # use bevy_tilepath::prelude::*;
@@ -50,13 +47,13 @@ impl Profile {
 
     /// Sets what a terrain costs this type, from 1 to 255, even one that the map blocks.
     pub fn with_terrain_cost(mut self, terrain: Terrain, cost: u8) -> Self {
-        self.terrains.set_cost(terrain, cost);
+        self.terrains.set(terrain, Some(cost));
         self
     }
 
     /// Closes a terrain to this type.
     pub fn with_terrain_blocked(mut self, terrain: Terrain) -> Self {
-        self.terrains.block(terrain);
+        self.terrains.set(terrain, None);
         self
     }
 
@@ -78,12 +75,14 @@ impl Profile {
         (1..=Self::MAX_SIZE).contains(&self.size)
     }
 
-    /// What entering each surface costs on `map`. Zero means blocked.
-    pub(super) fn prices(&self, map: &NavMap) -> impl Fn(Surface) -> u8 {
+    /// What entering each surface costs, given the `map`'s own prices. Zero means blocked.
+    pub(super) fn prices(&self, map: &TerrainCosts) -> impl Fn(Surface) -> u8 {
         let terrain_cost = |terrain: u8| {
-            let fallback =
-                || if self.confined { 0 } else { map.terrains.0.get(&terrain).copied().unwrap_or(1) };
-            self.terrains.0.get(&terrain).copied().unwrap_or_else(fallback)
+            self.terrains
+                .get(terrain)
+                .or(self.confined.then_some(0))
+                .or_else(|| map.get(terrain))
+                .unwrap_or(1)
         };
         let plain = terrain_cost(0);
         #[inline(always)]
@@ -100,11 +99,11 @@ impl Profile {
 pub(super) struct TerrainCosts(BTreeMap<u8, u8>);
 
 impl TerrainCosts {
-    pub fn set_cost(&mut self, terrain: Terrain, cost: u8) {
-        self.0.insert(terrain.0, checked_cost(cost));
+    pub fn set(&mut self, terrain: Terrain, cost: Option<u8>) {
+        self.0.insert(terrain.0, cost.map_or(0, checked_cost));
     }
 
-    pub fn block(&mut self, terrain: Terrain) {
-        self.0.insert(terrain.0, 0);
+    pub fn get(&self, terrain: u8) -> Option<u8> {
+        self.0.get(&terrain).copied()
     }
 }

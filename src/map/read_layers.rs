@@ -8,10 +8,15 @@ use bevy::{
 use bevy_ecs_tilemap::prelude::*;
 
 use super::{
-    Frame, MapState, Maps, NavLayer, NavMap, Placements, lattice,
+    grid_bounds::{self, MOST_TILES},
+    lattice,
     layer::{Layer, Source},
-    sheets::{self, MOST_TILES},
+    locate::Placements,
+    maps::Maps,
+    nav_map::{NavLayer, NavMap},
+    state::MapState,
     touched::Touched,
+    transform::MapTransform,
 };
 
 /// How far a tilemap may lie from its map's origin, in tiles. An `f32` counts exactly up to here.
@@ -108,7 +113,7 @@ pub(super) fn read_layers(
             None => maps.list.push(MapState::new(entity, settings.clone())),
             Some(map) if map.settings != *settings => {
                 map.settings = settings.clone();
-                map.dirty.extend(&map.sheets);
+                map.dirty.extend(&map.grid_bounds);
             }
             Some(_) => {}
         }
@@ -126,7 +131,7 @@ pub(super) fn read_layers(
     }
 }
 
-/// The first of `tilemaps` gives the map its frame.
+/// The first of `tilemaps` gives the map its transform.
 fn arrange(map: &mut MapState, tilemaps: &[TilemapItem], placements: &Placements) {
     let mut fault = map.settings.fault().or_else(|| tilemaps.iter().find_map(TilemapItem::fault));
     let tilemaps = if fault.is_some() { &[] } else { tilemaps };
@@ -144,7 +149,7 @@ fn arrange(map: &mut MapState, tilemaps: &[TilemapItem], placements: &Placements
         let from_origin = -to_world.inverse().transform_point2(placements.plane(map.entity).0.translation);
         let offset =
             first.fixed_offset(map.entity).map_or((from_origin + 0.25).floor(), |offset| offset.as_dvec2());
-        map.frame = Frame::new(*first.kind, to_world * DAffine2::from_translation(-offset));
+        map.transform = MapTransform::new(*first.kind, to_world * DAffine2::from_translation(-offset));
     }
 
     let mut stack = Vec::new();
@@ -178,14 +183,16 @@ fn arrange(map: &mut MapState, tilemaps: &[TilemapItem], placements: &Placements
         map.layers.push(layer);
     }
 
-    map.sheets = sheets::cover(map.layers.iter().map(Layer::area), &map.sheets);
+    map.grid_bounds = grid_bounds::cover(map.layers.iter().map(Layer::area), &map.grid_bounds);
     if let Some(excess) = excess(map) {
         fault = Some(excess);
-        map.sheets.clear();
+        map.grid_bounds.clear();
         map.layers.clear();
     }
     map.layers.iter_mut().for_each(Layer::allocate);
-    if let Some(fault) = fault.as_ref().filter(|_| fault != map.fault) {
+    if fault != map.fault
+        && let Some(fault) = &fault
+    {
         error!("The NavMap on {} cannot be used: {fault}.", map.entity);
     }
     map.fault = fault;
@@ -193,21 +200,23 @@ fn arrange(map: &mut MapState, tilemaps: &[TilemapItem], placements: &Placements
 
 /// In what way the map is too large, if it is.
 fn excess(map: &MapState) -> Option<String> {
-    if let Some(size) = map.sheets.iter().find(|sheet| sheet.count() > MOST_TILES).map(|sheet| sheet.size()) {
+    if let Some(size) =
+        map.grid_bounds.iter().find(|bounds| bounds.count() > MOST_TILES).map(|bounds| bounds.size())
+    {
         return Some(format!(
             "its tilemaps span {} by {} tiles, but may span at most {MOST_TILES}",
             size.x, size.y
         ));
     }
     let in_layers: u64 = map.layers.iter().map(|layer| u64::from(layer.cell_count())).sum();
-    let cells = in_layers.max(map.sheets.iter().map(|sheet| sheet.count()).sum());
+    let cells = in_layers.max(map.grid_bounds.iter().map(|bounds| bounds.count()).sum());
     (cells > MOST_CELLS)
         .then(|| format!("its tilemaps have {cells} cells in all, but may have at most {MOST_CELLS}"))
 }
 
 /// Where a tilemap lies in its map, or `None` if it does not fit there.
 fn offset_of(tilemap: &TilemapItem, plane: DAffine2, map: &MapState, known: Option<IVec2>) -> Option<IVec2> {
-    let relative = map.frame.to_lattice * tilemap.to_world(plane);
+    let relative = map.transform.to_lattice * tilemap.to_world(plane);
     let fixed = tilemap.fixed_offset(map.entity);
     if fixed.is_none() && !relative.is_finite() {
         // A map that is scaled to nothing, say to fade in, stays as it was.
@@ -215,7 +224,7 @@ fn offset_of(tilemap: &TilemapItem, plane: DAffine2, map: &MapState, known: Opti
     }
     let offset = fixed.map_or(relative.translation.round(), |offset| offset.as_dvec2());
     let lines_up = fixed.is_some() || relative.matrix2.abs_diff_eq(DMat2::IDENTITY, 0.01);
-    if *tilemap.kind != map.frame.kind || !lines_up || offset.abs().cmpgt(DVec2::splat(FARTHEST)).any() {
+    if *tilemap.kind != map.transform.kind || !lines_up || offset.abs().cmpgt(DVec2::splat(FARTHEST)).any() {
         error_once!(
             "The tilemap {} is left out of the NavMap on {}. All of a map's tilemaps need one type, spacing, scale and rotation, and must lie within {FARTHEST} tiles of its origin.",
             tilemap.entity,

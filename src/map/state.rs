@@ -5,12 +5,15 @@ use bevy_ecs_tilemap::map::TilemapType;
 use smallvec::SmallVec;
 
 use super::{
-    Cell, Frame, NavMap, Profile,
+    cell::Cell,
     ground::Surface,
     lattice,
     layer::{Layer, Reading},
+    nav_map::NavMap,
+    profile::Profile,
+    transform::MapTransform,
 };
-use crate::grid::{Area, Body, Rules, Site, Tile};
+use crate::grid::{Area, Body, Site, StepRules, Tile};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Status {
@@ -24,19 +27,19 @@ pub(crate) struct MapState {
     pub entity: Entity,
     pub settings: NavMap,
     pub status: Status,
-    pub frame: Frame,
+    pub transform: MapTransform,
     /// The rectangles that hold its layers.
-    pub sheets: Vec<Area>,
+    pub grid_bounds: Vec<Area>,
     /// Where tiles may have changed since the grids were last written.
     pub dirty: Vec<Area>,
     /// Why it cannot be used.
     pub(super) fault: Option<String>,
     /// From the bottom up.
     pub(super) layers: Vec<Layer>,
-    /// The tilemap that the frame is taken from, and its transform then.
+    /// The tilemap that the transform is taken from, and its transform then.
     pub(super) reference: Option<(Entity, DAffine2)>,
     /// The footprints on each tile that has any.
-    pub(super) things: HashMap<IVec2, SmallVec<(Entity, Surface), 1>>,
+    pub(super) footprints: HashMap<IVec2, SmallVec<(Entity, Surface), 1>>,
 }
 
 impl MapState {
@@ -45,18 +48,18 @@ impl MapState {
             entity,
             settings,
             status: Status::Loading,
-            frame: Frame::new(TilemapType::Square, DAffine2::IDENTITY),
-            sheets: Vec::new(),
+            transform: MapTransform::new(TilemapType::Square, DAffine2::IDENTITY),
+            grid_bounds: Vec::new(),
             dirty: Vec::new(),
             fault: None,
             layers: Vec::new(),
             reference: None,
-            things: default(),
+            footprints: default(),
         }
     }
 
-    pub fn rules(&self) -> Rules {
-        self.settings.rules(self.frame.kind)
+    pub fn rules(&self) -> StepRules {
+        self.settings.rules(self.transform.kind)
     }
 
     pub fn body(&self, size: u8) -> Body {
@@ -65,7 +68,7 @@ impl MapState {
 
     #[inline]
     pub fn site(&self, cell: Cell) -> Site {
-        self.site_at(lattice::point_of(self.frame.kind, cell))
+        self.site_at(lattice::point_of(self.transform.kind, cell))
     }
 
     #[inline]
@@ -73,9 +76,14 @@ impl MapState {
         Site { map: self.entity.into(), point }
     }
 
+    /// The place of a body whose middle is at a world position, unless that is not finite.
+    pub fn place_under(&self, position: Vec2, body: Body) -> Option<Site> {
+        self.transform.tile_under(position, body.centre()).map(|point| self.site_at(point))
+    }
+
     #[inline]
     pub fn cell(&self, point: IVec2) -> Cell {
-        lattice::cell_of(self.frame.kind, point)
+        lattice::cell_of(self.transform.kind, point)
     }
 
     /// Whether some tilemap has a cell there, with or without a tile.
@@ -87,7 +95,7 @@ impl MapState {
     pub fn read(&self, area: Area, profile: &Profile) -> Vec<Tile> {
         let body = self.body(profile.size());
         let under = body.tiles_under(area);
-        let price = profile.prices(&self.settings);
+        let price = profile.prices(&self.settings.terrains);
         let mut tiles = Vec::with_capacity(under.count() as usize);
         let mut row = smallvec::from_elem::<Reading, 8>(default(), under.size().x as usize);
         for y in under.min.y..=under.max.y {
@@ -97,21 +105,21 @@ impl MapState {
             );
         }
 
-        let mut weigh_down = |point: IVec2, things: &[(Entity, Surface)]| {
+        let mut weigh_down = |point: IVec2, footprints: &[(Entity, Surface)]| {
             let mut reading = [default()];
             self.read_row(point, &mut reading);
-            tiles[under.offset_of(point)].cost = price_under(reading[0].word.surface, things, &price);
+            tiles[under.offset_of(point)].cost = price_under(reading[0].word.surface, footprints, &price);
         };
-        if under.count() < self.things.len() as u64 {
+        if under.count() < self.footprints.len() as u64 {
             under
                 .points()
-                .filter_map(|point| Some((point, self.things.get(&point)?)))
-                .for_each(|(point, things)| weigh_down(point, things));
+                .filter_map(|point| Some((point, self.footprints.get(&point)?)))
+                .for_each(|(point, footprints)| weigh_down(point, footprints));
         } else {
-            self.things
+            self.footprints
                 .iter()
                 .filter(|(point, _)| under.contains(**point))
-                .for_each(|(&point, things)| weigh_down(point, things));
+                .for_each(|(&point, footprints)| weigh_down(point, footprints));
         }
         body.fit(area, tiles)
     }
@@ -122,15 +130,18 @@ impl MapState {
         self.layers.iter().for_each(|layer| layer.lay_over(first, row));
     }
 
-    /// Merges the dirty areas of a sheet into one where a single pass is quicker than many.
+    /// Merges the dirty areas of a grid into one where a single pass is quicker than many.
     pub(super) fn tidy_dirty(&mut self) {
         /// An edit by itself takes as long as about this many tiles in a pass.
         const EDIT_OVERHEAD: u64 = 64;
-        for sheet in self.sheets.iter().filter(|_| self.dirty.len() > 1).copied().collect::<Vec<_>>() {
-            let inside = self.dirty.iter().copied().filter(|&area| sheet.covers(area));
+        if self.dirty.len() < 2 {
+            return;
+        }
+        for &bounds in &self.grid_bounds {
+            let inside = self.dirty.iter().copied().filter(|&area| bounds.covers(area));
             let one_by_one: u64 = inside.clone().map(|area| area.count() + EDIT_OVERHEAD).sum();
             if let Some(all) = inside.reduce(Area::union).filter(|all| all.count() < one_by_one) {
-                self.dirty.retain(|&area| !sheet.covers(area));
+                self.dirty.retain(|&area| !bounds.covers(area));
                 self.dirty.push(all);
             }
         }
@@ -138,9 +149,9 @@ impl MapState {
 }
 
 /// What ground costs with footprints on it. Those that have a terrain cover the ground's.
-fn price_under(ground: Surface, things: &[(Entity, Surface)], price: impl Fn(Surface) -> u8) -> u8 {
-    let cost = things.iter().fold(ground, |load, thing| load.worse(thing.1)).cost;
-    let terrains = things.iter().map(|thing| thing.1.terrain).filter(|&terrain| terrain != 0);
+fn price_under(ground: Surface, footprints: &[(Entity, Surface)], price: impl Fn(Surface) -> u8) -> u8 {
+    let cost = footprints.iter().fold(ground, |load, footprint| load.worse(footprint.1)).cost;
+    let terrains = footprints.iter().map(|footprint| footprint.1.terrain).filter(|&terrain| terrain != 0);
     let price_of = |terrain| price(Surface { cost, terrain });
     // Wrapping ranks a blocked tile above every cost.
     terrains

@@ -8,7 +8,13 @@ use bevy::{
 };
 use bevy_ecs_tilemap::prelude::*;
 
-use super::{Blocked, ClosedEdges, Footprint, Link, NavLayer, NavMap, OnMap, Terrain, TileCost};
+use super::{
+    cell::OnMap,
+    footprint::Footprint,
+    ground::{Blocked, ClosedEdges, Terrain, TileCost},
+    link::Link,
+    nav_map::{NavLayer, NavMap},
+};
 
 #[derive(Resource, Default)]
 pub(super) struct Touched {

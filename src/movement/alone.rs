@@ -7,12 +7,17 @@ use bevy::{
 
 use super::{
     FollowPath, LinkEntered, TileEntered, face,
-    placing::Placing,
+    placing::{Placing, stands_on},
     reports::{Report, Reports},
 };
-use crate::{Occupant, Path, Pathfinder, Profile, Step, Stride};
+use crate::{
+    crowd::Occupant,
+    map::Profile,
+    path::{Path, Step, Stride},
+    query::Pathfinder,
+};
 
-type UnitData = (
+type WalkerData = (
     Entity,
     &'static mut FollowPath,
     &'static mut Stride,
@@ -24,7 +29,7 @@ type UnitData = (
 #[derive(SystemParam)]
 pub(crate) struct Walkers<'w, 's> {
     pathfinder: Pathfinder<'w, 's>,
-    units: Query<'w, 's, UnitData, Without<Occupant>>,
+    units: Query<'w, 's, WalkerData, Without<Occupant>>,
     placing: Placing<'w, 's>,
     reporter: Reports<'w, 's>,
 }
@@ -68,7 +73,7 @@ fn walk_on(In(rests): In<Vec<(Entity, Turn)>>, mut walkers: Walkers) -> Vec<(Ent
 
 /// Walks one unit, and returns the rest of its turn if it stopped to report a tile.
 fn take_turn(
-    (unit, follow, stride, path, profile, parent): QueryItem<UnitData>,
+    (unit, follow, stride, path, profile, parent): QueryItem<WalkerData>,
     turn: Turn,
     pathfinder: &Pathfinder,
     placing: &mut Placing,
@@ -157,7 +162,7 @@ impl Walker<'_> {
         }
         let (_, distance) = self.way_to(&current)?;
         let leads_back = |last: &Step| is_new && last.map == current.map && distance <= Stride::MAX_LENGTH;
-        if distance > Stride::WITHIN_TILE {
+        if !stands_on(current, self.position, self.pathfinder) {
             if let Some(last) = reached.filter(leads_back) {
                 self.stride.begin(last, current);
                 return Some(current);

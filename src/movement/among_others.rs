@@ -7,7 +7,7 @@ use super::{
     placing::Placing,
     reports::{Report, Reports},
 };
-use crate::{Occupant, Pathfinder, Profile};
+use crate::{crowd::Occupant, map::Profile, query::Pathfinder};
 
 pub(crate) fn follow_crowd(
     pathfinder: Pathfinder,
@@ -25,8 +25,12 @@ pub(crate) fn follow_crowd(
                 position
             });
         }
-        for (map, cell) in occupant.tiles_entered().filter(|_| follow.reports_tiles) {
-            reports.push(Report::Tile(TileEntered { entity: unit, map, cell }));
+        if follow.reports_tiles {
+            reports.extend(
+                occupant
+                    .tiles_entered()
+                    .map(|(map, cell)| Report::Tile(TileEntered { entity: unit, map, cell })),
+            );
         }
         let step = occupant.next_step();
         let mut speed = follow.speed_towards(step, profile, &pathfinder);

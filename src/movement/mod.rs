@@ -8,11 +8,14 @@ mod start;
 
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
-pub(crate) use alone::follow_paths;
-pub(crate) use among_others::follow_crowd;
-pub(crate) use start::put_on_starts;
-
-use crate::{Cell, Occupant, Pathfinder, Profile, Step, Stride};
+use self::{alone::follow_paths, among_others::follow_crowd, start::put_on_starts};
+use crate::{
+    crowd::Occupant,
+    map::{Cell, Profile},
+    path::{Step, Stride},
+    query::Pathfinder,
+    schedule::{AddStage, Stage, timed},
+};
 
 /// Moves the unit's `Transform` along its [`Path`](crate::Path), at an even speed, and stops exactly at the end.
 ///
@@ -36,6 +39,13 @@ pub struct FollowPath {
     /// The link that [`LinkEntered`] has been fired for.
     #[entities]
     entered_link: Option<Entity>,
+}
+
+/// Four tiles a second.
+impl Default for FollowPath {
+    fn default() -> Self {
+        Self::new(4.0)
+    }
 }
 
 impl FollowPath {
@@ -71,9 +81,11 @@ impl FollowPath {
         if self.speed.is_nan() || self.speed < 0.0 {
             error_once!("A FollowPath has a speed of {}, so its unit stands still.", self.speed);
         }
-        let cost = target
-            .filter(|_| self.slowed_by_cost)
-            .and_then(|target| pathfinder.at(target).with_profile(profile).tile_cost());
+        let cost = if self.slowed_by_cost {
+            target.and_then(|target| pathfinder.at(target).with_profile(profile).tile_cost())
+        } else {
+            None
+        };
         if self.paused { 0.0 } else { self.speed.max(0.0) / cost.map_or(1.0, f32::from) }
     }
 }
@@ -119,6 +131,8 @@ pub struct LinkEntered {
 
 pub(crate) fn plugin(app: &mut App) {
     app.register_type::<FollowPath>()
+        .add_stage(Stage::PutOnStarts, || timed(put_on_starts))
+        .add_stage(Stage::Move, || (timed(follow_paths), timed(follow_crowd)).chain())
         .add_observer(reports::number_unit)
         .add_observer(mover_replaced)
         .add_observer(mover_removed);

@@ -2,6 +2,11 @@
 
 use bevy::{ecs::system::SystemParam, math::Affine2, prelude::*};
 
+use crate::{
+    path::{Step, Stride},
+    query::Pathfinder,
+};
+
 #[derive(SystemParam)]
 pub(crate) struct Placing<'w, 's> {
     transforms: ParamSet<
@@ -31,4 +36,11 @@ impl Placing<'_, '_> {
             transform.translation = local.extend(transform.translation.z);
         }
     }
+}
+
+/// Whether a unit at a world position stands on a step's tile, and has not been put elsewhere.
+pub(crate) fn stands_on(step: Step, position: Vec2, pathfinder: &Pathfinder) -> bool {
+    let mut standing = Stride::default();
+    standing.begin(step, step);
+    standing.holds(position, pathfinder)
 }

@@ -2,8 +2,16 @@
 
 use bevy::prelude::*;
 
-use super::{FollowPath, placing::Placing};
-use crate::{Occupant, Path, PathRequest, Pathfinder, Stride};
+use super::{
+    FollowPath,
+    placing::{Placing, stands_on},
+};
+use crate::{
+    crowd::Occupant,
+    order::PathRequest,
+    path::{Path, Stride},
+    query::Pathfinder,
+};
 
 pub(crate) fn put_on_starts(
     pathfinder: Pathfinder,
@@ -24,14 +32,15 @@ pub(crate) fn put_on_starts(
         let start = path.current();
         let Some(there) = pathfinder.step_pos(&start) else { continue };
         placing.shift(unit, parent, |position| {
-            let is_within = |from, tiles| pathfinder.tiles_between(start.map, from, there) <= Some(tiles);
+            let leads_back =
+                |from| pathfinder.tiles_between(start.map, from, there) <= Some(Stride::MAX_LENGTH);
             // A unit in mid-step finishes it, and can then walk back a little.
-            let is_near = match stride.target().filter(|_| stride.holds(position, &pathfinder)) {
+            let is_near = match stride.target() {
+                _ if !stride.holds(position, &pathfinder) => stands_on(start, position, &pathfinder),
                 Some(target) if target.map == start.map => {
-                    pathfinder.step_pos(&target).is_some_and(|target| is_within(target, Stride::MAX_LENGTH))
+                    pathfinder.step_pos(&target).is_some_and(leads_back)
                 }
-                Some(_) => false,
-                None => is_within(position, Stride::WITHIN_TILE),
+                _ => false,
             };
             if is_near {
                 return position;

@@ -1,11 +1,11 @@
-//! The one best-first loop. What it searches, in which order and who watches are its parameters.
+//! The one best-first loop: A* (Hart, Nilsson and Raphael, "A Formal Basis for the Heuristic Determination
+//! of Minimum Cost Paths", 1968). What it searches, in which order and who watches are its parameters.
 
 use super::{
-    SearchEvent, Work,
-    nodes::{Arrival, Node, NodeId, Nodes, UNREACHED},
-    trace::Recorder,
-    work,
+    nodes::{Arrival, Node, Nodes, UNREACHED},
+    results::{Recorder, SearchEvent},
 };
+use crate::graph::{BucketQueue, NodeId, Work, work};
 
 /// Decides which node is expanded next. The defaults are those of exact A*.
 pub(super) trait OpenList {
@@ -34,7 +34,7 @@ pub(super) trait OpenList {
 }
 
 /// A graph to search, and when to stop.
-pub(super) trait Problem {
+pub(super) trait Expander {
     /// Sees each node as it is closed.
     fn ends_at(&mut self, id: NodeId, node: Node) -> bool;
 
@@ -86,17 +86,18 @@ impl<'a, O: OpenList, R: Recorder> Frontier<'a, O, R> {
 
     /// Expands nodes until the search ends or the work runs out.
     #[inline(always)]
-    pub fn run(&mut self, problem: &mut impl Problem) -> Progress {
+    pub fn run(&mut self, expander: &mut impl Expander) -> Progress {
         while self.work > 0 {
             let Some(id) = self.open.pop() else { return Progress::Exhausted };
             let Some(node) = self.nodes.close(id) else { continue };
+            debug_assert!(node.cost <= self.tally.limit, "only a node that was reached can be open");
             self.work -= work::EXPAND;
             self.tally.expanded = self.tally.expanded.saturating_add(1);
             self.recorder.closed(id);
-            if problem.ends_at(id, node) {
+            if expander.ends_at(id, node) {
                 return Progress::Found(id);
             }
-            problem.expand(id, node, self);
+            expander.expand(id, node, self);
             if self.open.stops_on_opening()
                 && let Some(goal) = self.opened_goal
             {
@@ -143,5 +144,17 @@ impl<'a, O: OpenList, R: Recorder> Frontier<'a, O, R> {
             (false, true) => SearchEvent::Reopened,
         };
         self.recorder.reached(event, to, from, cost, estimate);
+    }
+}
+
+impl OpenList for BucketQueue {
+    #[inline(always)]
+    fn push(&mut self, node: NodeId, cost: u32, estimate: u32) {
+        self.insert(cost.saturating_add(estimate), node);
+    }
+
+    #[inline(always)]
+    fn pop(&mut self) -> Option<NodeId> {
+        self.take()
     }
 }

@@ -7,10 +7,7 @@ use std::hint::select_unpredictable;
 
 use prefetch_index::prefetch_index;
 
-use crate::grid::Dir;
-
-/// A tile of a [`Space`](super::Space): its board's first id plus its index in the grid.
-pub(crate) type NodeId = u32;
+use crate::{graph::NodeId, grid::Dir};
 
 /// The cost of a node that no route has reached. Every real cost is below it.
 pub(crate) const UNREACHED: u32 = u32::MAX;
@@ -86,7 +83,7 @@ pub(crate) struct Nodes {
 }
 
 impl Nodes {
-    /// Forgets every node of a space that has `node_count`. `floods` says that the search is likely
+    /// Forgets every node of a graph that has `node_count`. `floods` says that the search is likely
     /// to touch whole areas, for which the array is better.
     #[inline]
     pub fn reset(&mut self, node_count: usize, floods: bool) {

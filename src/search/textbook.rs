@@ -6,16 +6,17 @@ use bevy::math::IVec2;
 
 use super::{
     best_first::OpenList,
-    nodes::{Node, NodeId},
+    mode::{Algorithm, Heuristic, Stop, Textbook},
+    nodes::Node,
 };
 use crate::{
-    Algorithm, Heuristic, Stop, Textbook,
-    grid::{Area, Rules, Topology},
+    graph::NodeId,
+    grid::{Area, StepRules, Topology},
 };
 
 impl Textbook {
     /// Whether these settings always find a cheapest route under `rules`.
-    pub(super) fn is_exact(self, rules: &Rules) -> bool {
+    pub(super) fn is_exact(self, rules: &StepRules) -> bool {
         let admissible = match self.heuristic {
             Heuristic::Zero => true,
             Heuristic::Octile | Heuristic::Euclidean => self.weight == 1.0,
@@ -37,7 +38,7 @@ impl Textbook {
     }
 
     /// The heuristic's distance from `point` to `target`, on ground of cost 1.
-    pub(super) fn distance(self, rules: &Rules, point: IVec2, target: Area) -> u64 {
+    pub(super) fn distance(self, rules: &StepRules, point: IVec2, target: Area) -> u64 {
         let gap = target.gap_from(point);
         let straight = f64::from(rules.straight);
         match (self.heuristic, rules.topology) {

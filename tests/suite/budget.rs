@@ -59,10 +59,21 @@ fn a_burst_is_spread_over_frames_and_each_order_answered_once() {
     let frames = game.run_until(|game| game.world().resource::<History>().events.len() >= units.len());
     game.run(3);
     assert!(frames > 3);
-    let mut answered: Vec<Entity> =
+    let answered: Vec<Entity> =
         game.world().resource::<History>().events.iter().map(|event| event.0).collect();
-    answered.sort_by_key(|unit| unit.index_u32());
-    assert_eq!(answered, units);
+    let goal = |unit| game.get::<Path>(unit).unwrap().end().cell;
+    assert!((0..).zip(&units).all(|(number, &unit)| goal(unit) == at(number % 32, 30)));
+    // One worker takes the newest orders, so the answers come from both ends, each in its order.
+    let (mut waiting, mut from_front): (std::collections::BTreeSet<usize>, _) =
+        ((0..units.len()).collect(), 0);
+    for unit in answered {
+        let number = units.iter().position(|&other| other == unit).unwrap();
+        let (before, after) = (waiting.range(..number).count(), waiting.range(number + 1..).count());
+        assert!(waiting.remove(&number), "order {number} was answered twice");
+        assert!(before.min(after) < units.len() / frames, "order {number} was answered out of turn");
+        from_front += usize::from(before <= after);
+    }
+    assert!(waiting.is_empty() && from_front > units.len() * 2 / 3);
 }
 
 #[test]

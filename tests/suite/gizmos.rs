@@ -1,5 +1,7 @@
 //! What the gizmos draw, read back from their assets with no GPU.
 
+use std::collections::BTreeSet;
+
 use bevy::{
     camera::{ComputedCameraValues, RenderTargetInfo},
     gizmos::GizmoPlugin,
@@ -62,11 +64,13 @@ impl Game {
         self.world().query::<&Gizmo>().iter(self.app.world()).map(|gizmo| gizmo.handle.id()).collect()
     }
 
-    fn points_drawn(&mut self) -> usize {
+    /// The ends of the lines that are drawn, in the world.
+    fn points(&mut self) -> Vec<Vec2> {
         let drawings = self.drawings();
         let assets = self.world().resource::<Assets<GizmoAsset>>();
         let lines = drawings.into_iter().map(|drawing| assets.get(drawing).unwrap().buffer());
-        lines.map(|lines| lines.list_positions.len() + lines.strip_positions.len()).sum()
+        let points = lines.flat_map(|lines| lines.list_positions.iter().chain(&lines.strip_positions));
+        points.filter(|point| point.is_finite()).map(|point| point.truncate()).collect()
     }
 }
 
@@ -80,9 +84,44 @@ fn each_layer_draws_when_on_and_only_then() {
         game.configure(|_, layers| LAYERS.iter().for_each(|(_, switch)| *switch(layers) = false));
         for (name, switch) in LAYERS {
             game.configure(|_, layers| *switch(layers) = true);
-            assert!(game.points_drawn() > 0, "{name} on {kind:?}");
+            assert!(!game.points().is_empty(), "{name} on {kind:?}");
             game.configure(|_, layers| *switch(layers) = false);
             assert_eq!(game.drawings().len(), 0, "{name} on {kind:?}");
+        }
+    }
+}
+
+#[test]
+fn each_layer_draws_on_the_tiles_that_it_is_about() {
+    for kind in KINDS {
+        let mut game = watched(kind);
+        game.spawn(FlowField::to(at(6, 4)));
+        game.build_indices();
+        let unit = game.searcher(());
+        let log = game.get::<SearchLog>(unit).unwrap();
+        let cells = |nodes: Vec<SearchNode>| nodes.iter().map(|node| node.cell).collect::<BTreeSet<_>>();
+        let (closed, reached) = (cells(log.closed()), cells([log.open(), log.closed()].concat()));
+        let route: BTreeSet<Cell> = game.get::<Path>(unit).unwrap().steps().map(|step| step.cell).collect();
+        let all: BTreeSet<Cell> = (0..35).map(|index| Cell::new(index % 7, index / 7)).collect();
+        let without = |cells: &BTreeSet<Cell>, x, y| cells - &[Cell::new(x, y)].into();
+        let expected = [
+            ("explored", reached.clone()),
+            ("parents", without(&reached, 1, 2)),
+            ("values", reached),
+            ("route", route),
+            ("heat", closed),
+            ("costs", [Cell::new(3, 2)].into()),
+            ("regions", without(&all, 3, 2)),
+            ("flow", without(&without(&all, 3, 2), 6, 4)),
+        ];
+        for (layer, expected) in expected {
+            game.configure(|_, layers| {
+                LAYERS.iter().for_each(|(name, switch)| *switch(layers) = *name == layer)
+            });
+            let points = game.points();
+            let drawn =
+                game.ask(|pathfinder| points.iter().map(|&point| pathfinder.tile_at(point)).collect());
+            assert_eq!(Some(expected), drawn, "{layer} on {kind:?}");
         }
     }
 }
@@ -92,7 +131,7 @@ fn the_group_switches_everything_off() {
     let mut game = watched(TilemapType::Square);
     game.searcher(());
     game.configure(|_, layers| layers.costs = true);
-    assert!(game.points_drawn() > 0);
+    assert!(!game.points().is_empty());
     game.configure(|config, _| config.enabled = false);
     assert_eq!(game.drawings().len(), 0);
 }
@@ -105,12 +144,12 @@ fn draw_search_switches_one_unit() {
     assert!(game.get::<SearchLog>(hidden).is_none());
 
     let shown = game.searcher(DrawSearch(true));
-    let one_unit = game.points_drawn();
+    let one_unit = game.points().len();
     assert!(one_unit > 0);
     game.searcher(());
-    assert!(game.points_drawn() > one_unit);
+    assert!(game.points().len() > one_unit);
     game.configure(|_, layers| layers.all_units = false);
-    assert_eq!(game.points_drawn(), one_unit);
+    assert_eq!(game.points().len(), one_unit);
 
     game.entity(shown).insert(DrawSearch(false));
     game.update();

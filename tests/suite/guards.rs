@@ -30,11 +30,11 @@ fn trips() -> Vec<[TilePos; 2]> {
 
 fn nodes(game: &mut Game) -> u32 {
     game.ask(|pathfinder| {
-        trips()
-            .iter()
-            .filter_map(|&[from, to]| pathfinder.at(from).path_to(to).ok())
-            .map(|path| path.nodes_explored())
-            .sum()
+        let paths: Vec<Path> =
+            trips().iter().filter_map(|&[from, to]| pathfinder.at(from).path_to(to).ok()).collect();
+        // The others begin or end in a wall.
+        assert!(paths.len() >= 40, "only {} searches found a route", paths.len());
+        paths.iter().map(Path::nodes_explored).sum()
     })
 }
 
@@ -67,6 +67,7 @@ fn a_search_allocates_nothing_but_its_path() {
         let found =
             || trips.iter().filter(|&&[from, to]| pathfinder.at(from).path_to(to).is_ok()).count() as u64;
         let count = found();
+        assert!(count >= 40, "only {count} searches found a route");
         assert_eq!(measure(|| _ = found()).count_total, count);
     });
 }
@@ -126,4 +127,10 @@ fn a_walking_occupant_takes_at_most_two_kilobytes() {
     let each = (counts.bytes_current - own - pool) / i64::from(UNITS);
     println!("an occupant takes {each} bytes");
     assert!(each <= 2048);
+    let has_walked = |&(&unit, &start): &(&Entity, &TilePos)| {
+        let position = game.get::<Transform>(unit).unwrap().translation.truncate();
+        game.status(unit) == PathStatus::Walking && position != Vec2::from(start) * crate::game::TILE
+    };
+    let walking = units.iter().zip(&tiles).filter(has_walked).count();
+    assert!(walking > 9000, "only {walking} are on their way");
 }

@@ -3,6 +3,7 @@
 mod bad_input;
 mod budget;
 mod chaos;
+mod components;
 mod crowds;
 mod determinism;
 mod disturbances;
@@ -13,6 +14,7 @@ mod game;
 mod gizmos;
 mod guards;
 mod layers;
+mod layout;
 mod limits;
 mod links;
 mod living_map;

@@ -38,7 +38,8 @@ impl Chaos {
         self.referee.check_frame(&mut self.game, &mut self.scene);
     }
 
-    fn play(mut self) {
+    /// Returns the referee's count of endings.
+    fn play(mut self) -> [u32; 2] {
         let operations_per_frame = [2, 6, 20][self.random.usize(..3)];
         for _ in 0..OPERATIONS_PER_GAME {
             self.operate();
@@ -63,15 +64,23 @@ impl Chaos {
         for measure in [Measures::WAITING, Measures::MAP_MEMORY, Measures::SEARCH_MEMORY] {
             assert_eq!(self.game.measure(&measure), 0, "{measure} after everything is gone");
         }
+        self.referee.endings
     }
 }
 
 fn play_games(has_crowds: bool) {
     let (first, games) =
         (setting("FIRST_SEED", 0), setting("OPERATIONS", 100_000).div_ceil(OPERATIONS_PER_GAME));
-    let fails = |&seed: &u64| std::panic::catch_unwind(|| Chaos::new(seed, has_crowds).play()).is_err();
+    let [mut arrived, mut blocked] = [0; 2];
+    let fails = |&seed: &u64| {
+        let endings = std::panic::catch_unwind(|| Chaos::new(seed, has_crowds).play());
+        endings.map(|endings| (arrived, blocked) = (arrived + endings[0], blocked + endings[1])).is_err()
+    };
     let failed: Vec<u64> = (first..first + games).filter(fails).take(10).collect();
     assert!(failed.is_empty(), "these seeds failed: {failed:?}");
+    // The maps are small and cluttered, so some occupants really are shut in.
+    assert!(!has_crowds || arrived > 10 * blocked, "{arrived} occupants arrived, and {blocked} were blocked");
+    println!("{arrived} occupants arrived, and {blocked} were blocked");
 }
 
 #[test]

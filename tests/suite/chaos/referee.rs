@@ -32,6 +32,8 @@ struct Unit {
 }
 
 pub struct Referee {
+    /// How many orders of occupants ended in an arrival, and how many as `Blocked`.
+    pub endings: [u32; 2],
     units: BTreeMap<Entity, Unit>,
 }
 
@@ -45,7 +47,7 @@ impl Referee {
                 },
             )
             .add_observer(|entered: On<TileEntered>, mut notes: ResMut<Notes>| notes.tiles.push(*entered));
-        Self { units: default() }
+        Self { units: default(), endings: [0; 2] }
     }
 
     /// The game has put the unit where it is.
@@ -79,6 +81,10 @@ impl Referee {
             let unit = self.units.get_mut(&entity).expect("an event is for a unit that is gone");
             let goal =
                 unit.goal.take().unwrap_or_else(|| panic!("{entity} has no order, and heard {heard:?}"));
+            if watch(entity).is_in_crowd() {
+                self.endings[0] += u32::from(matches!(heard, Heard::Arrived(_)));
+                self.endings[1] += u32::from(heard == Heard::Failed(PathError::Blocked));
+            }
             match heard {
                 Heard::Found(_) => watch(entity).check_route(unit, goal, paths.next().unwrap()),
                 Heard::Failed(reason) => watch(entity).check_failure(unit, goal, reason),
@@ -118,6 +124,13 @@ impl Watch<'_> {
     /// An occupant goes round others, and settles beside a goal that is taken.
     fn is_in_crowd(&self) -> bool {
         self.entity.contains::<Occupant>()
+    }
+
+    fn has_company(&self) -> bool {
+        self.scene
+            .units
+            .iter()
+            .any(|&other| other != self.entity.id() && self.world.get::<Occupant>(other).is_some())
     }
 
     fn remember(&self, unit: &mut Unit) {
@@ -161,7 +174,7 @@ impl Watch<'_> {
     fn check_failure(&self, unit: &Unit, goal: Point, reason: PathError) {
         let had_no_route = |model: &Model| {
             unit.starts.iter().rev().any(|&start| match reason {
-                PathError::Blocked => self.is_in_crowd(),
+                PathError::Blocked => self.is_in_crowd() && self.has_company(),
                 PathError::GoalBlocked | PathError::GoalOffMap => model.cost(goal).is_none(),
                 PathError::StartOffMap => model.cost(start).is_none(),
                 PathError::MapGone => model.cost(start).and(model.cost(goal)).is_none(),
@@ -181,7 +194,7 @@ impl Watch<'_> {
     fn check_arrival(&self, goal: Point) {
         let places = self.scene.places_under(self.world, self.entity.id());
         assert!(
-            self.is_in_crowd() || places.contains(&goal),
+            self.is_in_crowd() && self.has_company() || places.contains(&goal),
             "{} arrived on {places:?}, not {goal}",
             self.entity.id()
         );

@@ -1,0 +1,178 @@
+//! A bucket queue (Dial, "Algorithm 360", 1969), with a bucket for each of the next few thousand keys.
+//!
+//! It is the open list of the exact searches, and the queue of the landmarks' waves.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use crate::grid::ones;
+
+const WINDOW: u32 = 4096;
+const END: u32 = u32::MAX;
+
+/// A priority queue whose keys never fall below the last one taken.
+///
+/// Among equal keys the newest comes first. In A* that is the node nearest the goal.
+pub(crate) struct BucketQueue {
+    /// The last key taken. The buckets hold keys from here up to a window's width above.
+    min_key: u32,
+    /// The newest entry of each bucket.
+    heads: Box<[u32; WINDOW as usize]>,
+    /// A bit for each bucket that has entries. That of `min_key`'s is cleared only as `min_key` rises.
+    filled: [u64; 64],
+    filled_words: u64,
+    /// Linked lists of a node and the next entry. Those not used since the restart come last, and hold `END`.
+    entries: Vec<(u32, u32)>,
+    /// The first of a list of the entries that are not in use. It ends just past the last entry.
+    free: u32,
+    beyond: BinaryHeap<Reverse<(u32, u32)>>,
+}
+
+impl Default for BucketQueue {
+    fn default() -> Self {
+        Self {
+            min_key: 0,
+            heads: Box::new([END; WINDOW as usize]),
+            filled: [0; 64],
+            filled_words: 0,
+            entries: Vec::new(),
+            free: 0,
+            beyond: BinaryHeap::new(),
+        }
+    }
+}
+
+impl BucketQueue {
+    /// Empties the queue, for keys from `min_key` up.
+    pub fn restart(&mut self, min_key: u32) {
+        for word in ones(std::mem::take(&mut self.filled_words)) {
+            for bit in ones(std::mem::take(&mut self.filled[word as usize])) {
+                self.heads[(64 * word + bit) as usize] = END;
+            }
+        }
+        for (entry, next) in self.entries.iter_mut().take_while(|entry| entry.0 != END).zip(1..) {
+            *entry = (END, next);
+        }
+        self.beyond.clear();
+        (self.min_key, self.free) = (min_key, 0);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        let is_spent = |word: u32| {
+            ones(self.filled[word as usize]).all(|bit| self.heads[(64 * word + bit) as usize] == END)
+        };
+        self.beyond.is_empty() && ones(self.filled_words).all(is_spent)
+    }
+
+    /// The key of the node taken last.
+    #[inline]
+    pub fn min_key(&self) -> u32 {
+        self.min_key
+    }
+
+    /// A key below `min_key` counts as `min_key`, which keeps A* exact under any admissible
+    /// estimate: `min_key` never passes the cost of the best route.
+    #[inline(always)]
+    pub fn insert(&mut self, key: u32, node: u32) {
+        self.put(key.max(self.min_key), node);
+    }
+
+    #[inline(always)]
+    fn put(&mut self, key: u32, node: u32) {
+        debug_assert!(key >= self.min_key);
+        if key - self.min_key >= WINDOW {
+            return self.insert_beyond(key, node);
+        }
+        let bucket = (key % WINDOW) as usize;
+        let (word, bit) = (bucket / 64, 1 << (bucket % 64));
+        let position = self.free;
+        let Some(entry) = self.entries.get_mut(position as usize) else { return self.grow_for(key, node) };
+        (_, self.free) =
+            std::mem::replace(entry, (node, std::mem::replace(&mut self.heads[bucket], position)));
+        self.filled[word] |= bit;
+        self.filled_words |= 1 << word;
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow_for(&mut self, key: u32, node: u32) {
+        self.entries.extend((self.free..2 * self.free.max(32)).map(|position| (END, position + 1)));
+        self.put(key, node);
+    }
+
+    #[cold]
+    fn insert_beyond(&mut self, key: u32, node: u32) {
+        self.beyond.push(Reverse((key, node)));
+    }
+
+    #[inline(always)]
+    pub fn take(&mut self) -> Option<u32> {
+        if self.heads[(self.min_key % WINDOW) as usize] == END {
+            self.raise_min_key();
+        }
+        let head = &mut self.heads[(self.min_key % WINDOW) as usize];
+        // If the queue is empty, the head is still `END`.
+        let (node, next) = self.entries.get_mut(*head as usize)?;
+        self.free = std::mem::replace(head, std::mem::replace(next, self.free));
+        Some(*node)
+    }
+
+    /// Leaves `min_key`'s bucket, which is empty, for that of the lowest key.
+    #[inline(always)]
+    fn raise_min_key(&mut self) {
+        let bucket = (self.min_key % WINDOW) as usize;
+        let word = &mut self.filled[bucket / 64];
+        *word &= !(1 << (bucket % 64));
+        self.filled_words &= !(u64::from(*word == 0) << (bucket / 64));
+        let nearest = self.nearest_key();
+        match self.beyond.peek() {
+            Some(&Reverse((key, node))) if nearest.is_none_or(|nearest| key < nearest) => {
+                self.fetch_beyond(key, node)
+            }
+            _ => self.min_key = nearest.unwrap_or(self.min_key),
+        }
+    }
+
+    #[cold]
+    fn fetch_beyond(&mut self, key: u32, node: u32) {
+        self.beyond.pop();
+        self.min_key = key;
+        self.put(key, node);
+    }
+
+    #[inline(always)]
+    fn nearest_key(&self) -> Option<u32> {
+        let start = self.min_key % WINDOW;
+        let ahead = self.filled[(start / 64) as usize] >> (start % 64);
+        if ahead != 0 {
+            return Some(self.min_key + ahead.trailing_zeros());
+        }
+        if self.filled_words == 0 {
+            return None;
+        }
+        let next_word = start / 64 + 1;
+        let word = (next_word + self.filled_words.rotate_right(next_word).trailing_zeros()) % 64;
+        let bucket = word * 64 + self.filled[word as usize].trailing_zeros();
+        Some(self.min_key + bucket.wrapping_sub(start) % WINDOW)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_come_out_in_order_however_far_apart() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let (mut buckets, mut model) = (BucketQueue::default(), BinaryHeap::new());
+        for _ in 0..20_000 {
+            if random.bool() {
+                let spread = [3, 100, 4100, 50_000][random.usize(..4)];
+                let key = buckets.min_key() + random.u32(..spread);
+                buckets.insert(key, key);
+                model.push(Reverse(key));
+            } else {
+                assert_eq!(buckets.take(), model.pop().map(|key| key.0));
+            }
+        }
+    }
+}

@@ -1,0 +1,325 @@
+//! Jump point search (JPS; Harabor and Grastien, "Online Graph Pruning for Pathfinding on Grid Maps", 2011),
+//! with the stored distances of JPS+ (the same authors, "Improving Jump Point Search", 2014).
+//!
+//! The routes that [`CanonicalSuccessors`] leaves turn only at *jump points*, so each tile stores how far it
+//! is to the next one in each direction. A trailing jump lands on a tile that has a forced neighbour, and a
+//! leading one where a trailing jump beside it would land. Every jump also lands on a tile that is not even.
+
+mod canonical;
+mod distances;
+mod neighbourhood;
+
+use std::{cell::Cell, ops::Range};
+
+use bevy::math::IVec2;
+use prefetch_index::prefetch_index;
+
+use self::{
+    distances::{JumpDirection, JumpDistance, JumpDistances},
+    neighbourhood::NeighbourhoodMap,
+};
+use super::{
+    tiles::Grid,
+    work::{self, Work},
+};
+use crate::grid::{Area, Dir, DirSet, Topology, each_dir};
+pub(crate) use canonical::CanonicalSuccessors;
+pub(crate) use distances::LONGEST_JUMP;
+
+/// The most that a grid's width and height may add up to, since jump targets are
+/// measured in 16 bits.
+const WIDEST: i32 = 32_000;
+
+pub(crate) struct Jumps {
+    pub canonical: &'static CanonicalSuccessors,
+    jump_table: Vec<JumpDistances>,
+    neighbourhoods: NeighbourhoodMap,
+    /// The tiles to which the leading jumps along some direction are out of date. An edit can outdate
+    /// thousands, so they are repaired within the budget, and searches measure for themselves till then.
+    outdated: Vec<(u32, Dir)>,
+}
+
+impl Jumps {
+    /// The jumps of a grid in which every tile is blocked, if it can have any.
+    pub fn new(grid: &Grid) -> Option<Self> {
+        if grid.area.size().element_sum() > WIDEST {
+            return None;
+        }
+        Some(Self {
+            canonical: CanonicalSuccessors::of(&grid.rules)?,
+            jump_table: vec![JumpDistances::default(); grid.len()],
+            neighbourhoods: NeighbourhoodMap::default(),
+            outdated: Vec::new(),
+        })
+    }
+
+    /// Whether there is enough even ground for jumps to beat single steps.
+    #[inline]
+    pub fn pay_off(&self, grid: &Grid) -> bool {
+        self.neighbourhoods.uneven() <= grid.open_tiles() / 16
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.outdated.is_empty()
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, index: u32) {
+        prefetch_index(&self.jump_table, index as usize);
+    }
+
+    #[inline(always)]
+    pub fn is_even(&self, index: u32) -> bool {
+        !self.neighbourhoods.is_uneven(index)
+    }
+
+    /// The directions worth jumping in from a tile that was entered along `arrival`.
+    #[inline(always)]
+    pub fn jump_directions(&self, grid: &Grid, index: u32, arrival: Option<Dir>) -> DirSet {
+        let open = self.jump_table[index as usize].open();
+        arrival.map_or_else(
+            || grid.moves(index),
+            |dir| self.canonical.onward(self.neighbourhoods.at(index), dir, open),
+        )
+    }
+
+    /// The same for single steps. It reads the grid, which is more compact, where that tells enough.
+    #[inline(always)]
+    pub fn step_directions(&self, grid: &Grid, index: u32, arrival: Option<Dir>) -> DirSet {
+        match arrival {
+            Some(dir) if grid.rules.topology != Topology::Four => {
+                self.canonical.onward(self.neighbourhoods.at(index), dir, grid.moves(index))
+            }
+            _ => self.jump_directions(grid, index, arrival),
+        }
+    }
+
+    /// Where the jumps from a tile along `dirs` end.
+    #[inline(always)]
+    pub fn distances(&self, grid: &Grid, index: u32, dirs: DirSet, work: &mut Work) -> JumpDistances {
+        let stored = self.jump_table[index as usize];
+        if self.is_ready() {
+            return stored;
+        }
+        let leads = (dirs & self.canonical.leading).into_iter();
+        leads.fold(stored, |distances, dir| distances.with(dir, self.scan(grid, index, dir, work)))
+    }
+
+    /// Measures a leading jump whose first step is legal, tile by tile.
+    #[inline(never)]
+    fn scan(&self, grid: &Grid, mut index: u32, dir: Dir, work: &mut Work) -> JumpDistance {
+        let (direction, mut ahead) = (JumpDirection::new(self.canonical, dir), JumpDistance::WALL);
+        loop {
+            *work -= work::SCAN;
+            (index, ahead) = (grid.neighbour(index, dir), ahead.lengthened_lead());
+            if direction.ends_lead(self.jump_table[index as usize])
+                || self.neighbourhoods.is_uneven(index)
+                || ahead.lands()
+            {
+                return JumpDistance::landing(ahead.steps());
+            } else if self.ahead(index, dir) == JumpDistance::WALL {
+                return ahead;
+            }
+        }
+    }
+
+    /// The straight lines that a jump looks along, each by its two ends.
+    pub fn sight_lines(
+        &self,
+        grid: &Grid,
+        from: u32,
+        dir: Dir,
+        ahead: JumpDistance,
+    ) -> impl Iterator<Item = [u32; 2]> {
+        let line = |from, dir, ahead: JumpDistance| [from, grid.along(from, dir, ahead.steps().into())];
+        let passed =
+            if self.canonical.leading.has(dir) { ahead.steps() - u8::from(ahead.lands()) } else { 0 };
+        (1..=passed)
+            .map(move |step| grid.along(from, dir, step.into()))
+            .flat_map(move |tile| {
+                self.canonical.beside(dir).map(|side| line(tile, side, self.ahead(tile, side)))
+            })
+            .chain([line(from, dir, ahead)])
+    }
+
+    #[inline(always)]
+    fn ahead(&self, index: u32, dir: Dir) -> JumpDistance {
+        self.jump_table[index as usize].ahead(dir)
+    }
+
+    /// Follows a change to the tiles of `area`. `link_tiles` are those that a link leaves, sorted.
+    pub fn update(&mut self, grid: &Grid, area: Area, link_tiles: &[u32]) {
+        // A tile can make its neighbours irregular, and they count for the neighbourhoods of theirs.
+        let touched = grid.around(area, if grid.is_regular() { 1 } else { 2 });
+        self.neighbourhoods.update(grid, touched, link_tiles);
+        if grid.rules.topology == Topology::Four {
+            self.find_corners(grid, touched);
+        }
+        self.sweep(grid, touched);
+        for point in touched.rim() {
+            let from_outside = |dir: &Dir| {
+                grid.area.contains(point - dir.offset()) && !touched.contains(point - dir.offset())
+            };
+            for dir in grid.rules.topology.dirs().into_iter().filter(from_outside) {
+                match self.canonical.leading.has(dir) {
+                    true => self.outdated.push((grid.index(point), dir)),
+                    false => self.pass_back(grid, grid.index(point), dir, &mut 0),
+                }
+            }
+        }
+        // With too small a budget, the list would grow for ever.
+        if self.outdated.len() > grid.len() / 4 {
+            self.outdated = Vec::new();
+            self.sweep(grid, grid.area);
+        }
+    }
+
+    pub fn repair(&mut self, grid: &Grid, work: &mut Work) {
+        while *work > 0
+            && let Some((index, dir)) = self.outdated.pop()
+        {
+            self.pass_back(grid, index, dir, work);
+        }
+        if self.is_ready() {
+            self.outdated.shrink_to(256);
+        }
+    }
+
+    /// With 4 neighbours, the diagonals of an jump distances tell [`CanonicalSuccessors::onward`] which corners are open.
+    fn find_corners(&mut self, grid: &Grid, area: Area) {
+        grid.rows(area).flatten().for_each(|index| {
+            for corner in (4..8).map(Dir::from_index) {
+                let is_open = grid.is_open(grid.neighbour(index, corner));
+                self.jump_table[index as usize]
+                    .replace(corner, if is_open { JumpDistance::landing(1) } else { JumpDistance::WALL });
+            }
+        });
+    }
+
+    /// Measures every jump from an area. Each follows from that of the next tile, and a leading one from
+    /// the trailing ones there too, which fixes the order.
+    fn sweep(&mut self, grid: &Grid, area: Area) {
+        let CanonicalSuccessors { leading, trailing, .. } = *self.canonical;
+        let upwards = |least: i32| DirSet::heading(|to| to.y >= least);
+        let first = [trailing & upwards(0), leading & upwards(1)];
+        let second = [trailing.without(first[0]), leading.without(first[1])];
+        let rows =
+            grid.rows(area).rev().map(|row| (row, first)).chain(grid.rows(area).map(|row| (row, second)));
+        for (row, [trailing, leading]) in rows {
+            each_dir!(trailing, |dir| self.sweep_row::<false>(grid, row.clone(), dir));
+            each_dir!(leading, |dir| self.sweep_row::<true>(grid, row.clone(), dir));
+        }
+    }
+
+    #[inline(always)]
+    fn sweep_row<const LEADS: bool>(&mut self, grid: &Grid, row: Range<u32>, dir: Dir) {
+        let (direction, next) = (
+            JumpDirection { leads: LEADS, ..JumpDirection::new(self.canonical, dir) },
+            grid.neighbour(row.start, dir),
+        );
+        let (first, len) = (row.start.min(next), row.len());
+        let (own, ahead) = ((row.start - first) as usize, (next - first) as usize);
+        let (moves, next_moves) = (grid.moves_of(row), grid.moves_of(next..next + len as u32));
+        // A row can overlap the one that it follows from.
+        let jump_table = Cell::from_mut(&mut self.jump_table[first as usize..]).as_slice_of_cells();
+        let (jump_table, next_jump_table) = (&jump_table[own..][..len], &jump_table[ahead..][..len]);
+        let (neighbourhoods, is_backwards) =
+            (Some(&self.neighbourhoods).filter(|map| map.uneven() > 0), dir.offset() == IVec2::X);
+        for count in 0..len {
+            let x = if is_backwards { len - 1 - count } else { count };
+            let is_uneven = neighbourhoods.is_some_and(|map| map.is_uneven(next + x as u32));
+            let ahead = direction.measure([moves[x], next_moves[x]], next_jump_table[x].get(), is_uneven);
+            jump_table[x].set(jump_table[x].get().with(dir, ahead));
+        }
+    }
+
+    /// Measures the jumps that lead to a tile along `dir` again, as far back as they change.
+    fn pass_back(&mut self, grid: &Grid, mut next: u32, dir: Dir, work: &mut Work) {
+        let direction = JumpDirection::new(self.canonical, dir);
+        loop {
+            *work -= work::SWEEP;
+            let index = grid.neighbour(next, dir.opposite());
+            let moves = [index, next].map(|index| grid.moves(index));
+            let new =
+                direction.measure(moves, self.jump_table[next as usize], self.neighbourhoods.is_uneven(next));
+            let old = self.jump_table[index as usize].replace(dir, new);
+            if new == old {
+                return;
+            } else if !direction.leads && new.lands() != old.lands() {
+                self.outdated.extend(self.canonical.beside(dir).map(|lead| (index, lead)));
+            }
+            next = index;
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.jump_table) + self.neighbourhoods.bytes() + size_of_val(&*self.outdated)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{
+        graph::NavGrid,
+        grid::{Corners, Fence, MapId, StepRules, Tile},
+    };
+
+    #[test]
+    fn edited_jumps_are_those_of_a_new_grid_both_before_and_after_their_repair() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let area = Area::spanning(IVec2::ZERO, IVec2::new(150, 70));
+        let ground = |cost: u8, area: Area| vec![Tile { cost, ..Tile::default() }; area.count() as usize];
+        for topology in [Topology::Four, Topology::Eight, Topology::Hex] {
+            let mut grid =
+                Grid::new(area, StepRules { topology, corners: Corners::Forbid, straight: 10, diagonal: 14 });
+            let anew = |grid: &Grid| {
+                let mut jumps = Jumps::new(grid).unwrap();
+                jumps.update(grid, area, &[]);
+                jumps
+            };
+            grid.write(area, &ground(1, area));
+            let mut jumps = anew(&grid);
+            for _ in 0..30 {
+                let corner = IVec2::new(random.i32(0..=150), random.i32(0..=70));
+                let edit = grid.around(Area::point(corner), random.i32(0..4));
+                grid.write(edit, &ground([0, 0, 1, 3][random.usize(..4)], edit));
+                jumps.update(&grid, edit, &[]);
+                jumps.repair(&grid, &mut [0, 500, work::UNLIMITED][random.usize(..3)].clone());
+                let fresh = anew(&grid);
+                for index in grid.rows(area).flatten() {
+                    let dirs = grid.moves(index);
+                    let [old, new] =
+                        [&jumps, &fresh].map(|jumps| jumps.distances(&grid, index, dirs, &mut 0));
+                    assert!(old == new, "{topology:?} at {}", grid.point(index));
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_jump_takes_only_plain_steps_that_the_step_rule_allows() {
+        let mut random = fastrand::Rng::with_seed(2);
+        let area = Area::spanning(IVec2::ZERO, IVec2::splat(60));
+        for topology in [Topology::Four, Topology::Eight, Topology::Hex] {
+            let rules = StepRules { topology, corners: Corners::Forbid, straight: 10, diagonal: 14 };
+            let mut nav_grid = NavGrid::new(MapId(0), area, rules, false);
+            let tile = |_| match random.u8(..100) {
+                0 => Tile { cost: 1, fence: Fence { no_exit: DirSet(1), no_entry: DirSet(2) } },
+                lot => Tile { cost: *[0, 0, 0, 3].get(usize::from(lot)).unwrap_or(&1), ..Tile::default() },
+            };
+            nav_grid.write(area, &area.points().map(tile).collect::<Vec<_>>());
+            let (grid, jumps, mut long_jumps) = (&nav_grid.grid, nav_grid.jumps.as_ref().unwrap(), 0);
+            for from in area.points() {
+                for dir in grid.moves(grid.index(from)) {
+                    let steps = i32::from(jumps.ahead(grid.index(from), dir).steps());
+                    let plain = grid.plain_cost(dir, grid.cost_at(from + dir.offset() * steps));
+                    let cost = |step| nav_grid.step(from + dir.offset() * step, dir, &Default::default());
+                    assert!((0..steps).all(|step| cost(step) == Some(plain)), "{dir:?} from {from}");
+                    long_jumps += u32::from(steps > 3);
+                }
+            }
+            assert!(long_jumps > 1000);
+        }
+    }
+}

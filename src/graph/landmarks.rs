@@ -1,0 +1,342 @@
+//! ALT: A* with landmarks and the triangle inequality (Goldberg and Harrelson, "Computing the Shortest
+//! Path: A* Search Meets Graph Theory", 2005). The distances from a few far tiles bound any other from below.
+//!
+//! The legal steps come from the step rule, and each counts at its plain cost, which is the least that it has.
+//!
+//! A step costs what the tile that it enters costs, so distances are directed. The tables instead
+//! charge half of each of a step's two tiles. That is symmetric, which makes each landmark a bound
+//! in both directions, and it differs from the true cost only by half of a route's first and last
+//! tile, and a little on diagonals that change cost.
+//!
+//! All that a bound needs is that neighbours' entries differ by no more than the step between them.
+//! So entries may saturate, a tile that gets dearer needs nothing, and one that gets cheaper needs
+//! only a wave that lowers entries until that holds again.
+
+use std::array;
+
+use prefetch_index::prefetch_index;
+
+use super::{
+    bucket_queue::BucketQueue,
+    regions::Regions,
+    tiles::Grid,
+    work::{self, Work},
+};
+use crate::grid::{Area, Change, StepRules, Topology};
+
+const LANES: usize = 16;
+
+/// One number for each landmark. The operations compile to vector instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(align(32))]
+pub(crate) struct Row([u16; LANES]);
+
+impl Row {
+    const ZERO: Self = Self([0; LANES]);
+    const MAX: Self = Self([u16::MAX; LANES]);
+
+    #[inline(always)]
+    fn zip(self, other: Self, combine: impl Fn(u16, u16) -> u16) -> Self {
+        Self(array::from_fn(|lane| combine(self.0[lane], other.0[lane])))
+    }
+
+    #[inline(always)]
+    fn map(self, change: impl Fn(u16) -> u16) -> Self {
+        Self(self.0.map(change))
+    }
+
+    #[inline(always)]
+    fn largest(self) -> u16 {
+        // Signed, because that maximum is a single instruction on every x86-64.
+        let signed = self.0.map(|value| (value ^ 0x8000) as i16);
+        signed.into_iter().fold(i16::MIN, i16::max) as u16 ^ 0x8000
+    }
+}
+
+/// The units of the tables, chosen so that common step costs are exact in 16 bits.
+#[derive(Clone, Copy)]
+struct Scale {
+    /// Half of a straight step.
+    half: u16,
+    /// What a diagonal costs more than a straight step.
+    extra: u16,
+    /// The true cost of one unit, in 65,536ths.
+    unit: u64,
+}
+
+impl Scale {
+    fn new(rules: &StepRules) -> Self {
+        let half = if rules.topology == Topology::Eight { 5 } else { 1 };
+        Self {
+            half: half as u16,
+            extra: ((rules.diagonal - rules.straight) * 2 * half / rules.straight) as u16,
+            unit: (u64::from(rules.straight) << 16) / u64::from(2 * half),
+        }
+    }
+}
+
+/// What the landmarks know of a set of targets: for each, the range of their entries.
+#[derive(Clone, Copy)]
+pub(crate) struct LandmarkBounds {
+    low: Row,
+    high: Row,
+    /// The least that any target adds to the bound, in table units.
+    bias: u32,
+}
+
+impl LandmarkBounds {
+    /// Tells nothing.
+    pub const NONE: Self = Self { low: Row::ZERO, high: Row::MAX, bias: 0 };
+
+    pub fn union(self, other: Self) -> Self {
+        let bias = self.bias.min(other.bias);
+        let [a, b] = [self, other].map(|alt| {
+            let surplus = u16::try_from(alt.bias - bias).unwrap_or(u16::MAX);
+            // A lane that is not in use must go on telling nothing.
+            let unused =
+                alt.low.zip(alt.high, |low, high| if low == 0 && high == u16::MAX { 0 } else { surplus });
+            (alt.low.zip(unused, u16::saturating_add), alt.high.zip(unused, u16::saturating_sub))
+        });
+        Self { low: a.0.zip(b.0, u16::min), high: a.1.zip(b.1, u16::max), bias }
+    }
+}
+
+/// Tiles whose entries have yet to be passed on to their neighbours.
+struct Wave {
+    queue: BucketQueue,
+    pending: Vec<u64>,
+}
+
+impl Wave {
+    fn new(grid: &Grid) -> Self {
+        Self { queue: BucketQueue::default(), pending: vec![0; grid.len().div_ceil(64)] }
+    }
+
+    #[inline]
+    fn add(&mut self, index: u32, distance: u16) {
+        self.pending[index as usize / 64] |= 1 << (index % 64);
+        self.queue.insert(self.queue.min_key().saturating_add(distance.into()), index);
+    }
+
+    /// Lowers the entries of `lanes`, nearest first. Tells whether the wave has died out.
+    fn spread(&mut self, rows: &mut [Row], lanes: Row, scale: Scale, grid: &Grid, work: &mut Work) -> bool {
+        while *work > 0 {
+            let Some(index) = self.queue.take() else { break };
+            let (word, bit) = (&mut self.pending[index as usize / 64], 1 << (index % 64));
+            let was_pending = *word & bit != 0;
+            *word &= !bit;
+            if !was_pending || !grid.is_open(index) {
+                continue;
+            }
+            *work -= work::SPREAD;
+            let source = rows[index as usize].zip(lanes, |entry, lane| entry | !lane);
+            let own_cost = u16::from(grid.cost(index));
+            for dir in grid.moves(index) | grid.entrances(index) {
+                let next = grid.neighbour(index, dir);
+                let cost = u16::from(grid.cost(next));
+                let extra = if grid.rules.topology.crosses_corner(dir) { scale.extra } else { 0 };
+                let step = scale.half * (own_cost + cost) + extra * own_cost.min(cost);
+                let row = &mut rows[next as usize];
+                let surplus = row.zip(source, |entry, from| entry.saturating_sub(from.saturating_add(step)));
+                if surplus != Row::ZERO {
+                    *row = row.zip(surplus, u16::wrapping_sub);
+                    self.add(next, step);
+                }
+            }
+        }
+        let done = self.queue.is_empty();
+        if done {
+            self.queue.restart(0);
+        }
+        done
+    }
+}
+
+/// The building of one lane.
+enum Build {
+    /// Looks for the tile of each region that is farthest from its other landmarks.
+    Choosing {
+        next_row: i32,
+        farthest: Vec<Option<(f32, u32)>>,
+    },
+    Spreading(Box<Wave>),
+}
+
+pub(crate) struct Landmarks {
+    /// Grows within the budget until it has a row for every index.
+    rows: Vec<Row>,
+    scale: Scale,
+    /// All ones in each finished lane.
+    finished: Row,
+    repair: Wave,
+    build: Option<Build>,
+    /// The lane that is being built, or is next.
+    lane: usize,
+    /// Tiles edited and not yet made up for by a fresh lane.
+    wear: u64,
+}
+
+impl Landmarks {
+    pub fn new(grid: &Grid) -> Self {
+        Self {
+            rows: Vec::new(),
+            scale: Scale::new(&grid.rules),
+            finished: Row::ZERO,
+            repair: Wave::new(grid),
+            build: None,
+            lane: 0,
+            wear: 0,
+        }
+    }
+
+    /// Whether the bounds are valid, and worth reading.
+    #[inline]
+    pub fn is_usable(&self) -> bool {
+        self.repair.queue.is_empty() && self.finished != Row::ZERO
+    }
+
+    /// Whether there is nothing to build or to repair.
+    pub fn is_ready(&self, grid: &Grid) -> bool {
+        self.is_usable() && self.finished == Row::MAX && self.wear < lane_life(grid)
+    }
+
+    /// The landmark bounds of one open target, from which it costs `rest` more to finish.
+    #[inline]
+    pub fn alt(&self, grid: &Grid, index: u32, rest: u32) -> LandmarkBounds {
+        let row = self.rows[index as usize];
+        let rest = match rest {
+            0 => 0,
+            _ => ((u64::from(rest) << 16) / (self.scale.unit + 1)).min(1 << 30) as u32,
+        };
+        LandmarkBounds {
+            low: row.zip(self.finished, |entry, lane| entry & lane),
+            high: row.zip(self.finished, |entry, lane| entry | !lane),
+            bias: rest + u32::from(self.scale.half) * u32::from(grid.cost(index)),
+        }
+    }
+
+    /// A lower bound on the cost from an open tile of cost `cost` to the finish, by way of a target.
+    #[inline(always)]
+    pub fn bound(&self, index: u32, cost: u8, alt: &LandmarkBounds) -> u64 {
+        let row = self.rows[index as usize];
+        let (below, above) = (alt.low.zip(row, u16::saturating_sub), row.zip(alt.high, u16::saturating_sub));
+        let apart = below.zip(above, |a, b| b.saturating_sub(a) + a).largest();
+        let units =
+            (u32::from(apart) + alt.bias).saturating_sub(u32::from(self.scale.half) * u32::from(cost));
+        (u64::from(units) * self.scale.unit) >> 16
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, index: u32) {
+        prefetch_index(&self.rows, index as usize);
+    }
+
+    /// Follows an edit. Bounds are not usable until [`Self::repair`] has dealt with it.
+    pub fn note(&mut self, grid: &Grid, change: Change) {
+        if self.rows.len() < grid.len() {
+            return;
+        }
+        self.wear = (self.wear + change.area.count()).min(lane_life(grid) * LANES as u64);
+        if !change.eased {
+            return;
+        }
+        for index in grid.rows(grid.around(change.area, 1)).flatten().filter(|&index| grid.is_open(index)) {
+            self.repair.add(index, 0);
+            if let Some(Build::Spreading(wave)) = &mut self.build {
+                wave.add(index, 0);
+            }
+        }
+    }
+
+    pub fn repair(&mut self, grid: &Grid, work: &mut Work) {
+        if !self.repair.queue.is_empty() {
+            self.repair.spread(&mut self.rows, self.finished, self.scale, grid, work);
+        }
+    }
+
+    /// Builds missing lanes, and replaces worn ones in turn. Tells whether it took a lane away,
+    /// which invalidates the landmark bounds of searches under way.
+    pub fn build(&mut self, grid: &Grid, regions: &Regions, work: &mut Work) -> bool {
+        self.rows.reserve_exact(grid.len() - self.rows.len());
+        let affordable = (*work / (2 * work::SWEEP)).clamp(0, (grid.len() - self.rows.len()) as Work);
+        self.rows.resize(self.rows.len() + affordable as usize, Row::MAX);
+        *work -= affordable * 2 * work::SWEEP;
+
+        let mut took_lane = false;
+        while *work > 0 && self.rows.len() == grid.len() {
+            self.build = match self.build.take() {
+                None if self.finished == Row::MAX && self.wear < lane_life(grid) => break,
+                None => {
+                    if std::mem::take(&mut self.finished.0[self.lane]) != 0 {
+                        self.wear = self.wear.saturating_sub(lane_life(grid));
+                        took_lane = true;
+                    }
+                    Some(Build::Choosing { next_row: grid.area.min.y, farthest: Vec::new() })
+                }
+                Some(Build::Choosing { next_row, mut farthest }) if next_row <= grid.area.max.y => {
+                    self.choose_in_row(grid, regions, next_row, &mut farthest);
+                    *work -= 2 * work::SWEEP * Work::from(grid.area.size().x);
+                    Some(Build::Choosing { next_row: next_row + 1, farthest })
+                }
+                Some(Build::Choosing { farthest, .. }) => {
+                    let mut wave = Box::new(Wave::new(grid));
+                    for (_, index) in farthest.into_iter().flatten() {
+                        self.rows[index as usize].0[self.lane] = 0;
+                        wave.add(index, 0);
+                    }
+                    Some(Build::Spreading(wave))
+                }
+                Some(Build::Spreading(mut wave)) => {
+                    let lane = Row(array::from_fn(|lane| if lane == self.lane { u16::MAX } else { 0 }));
+                    if wave.spread(&mut self.rows, lane, self.scale, grid, work) {
+                        self.finished.0[self.lane] = u16::MAX;
+                        self.lane = (self.lane + 1) % LANES;
+                        None
+                    } else {
+                        Some(Build::Spreading(wave))
+                    }
+                }
+            };
+        }
+        took_lane
+    }
+
+    /// Also clears the lane that is about to be built.
+    fn choose_in_row(
+        &mut self,
+        grid: &Grid,
+        regions: &Regions,
+        y: i32,
+        farthest: &mut Vec<Option<(f32, u32)>>,
+    ) {
+        let line = Area { min: grid.area.min.with_y(y), max: grid.area.max.with_y(y) };
+        for (point, index) in line.points().zip(grid.index(line.min)..) {
+            let row = &mut self.rows[index as usize];
+            let nearest = !row.map(|entry| !entry).zip(self.finished, |entry, lane| entry & lane).largest();
+            let total: u32 =
+                row.zip(self.finished, |entry, lane| entry & lane).0.into_iter().map(u32::from).sum();
+            // The first factor spreads the landmarks out. The second keeps them to the map's rim, where
+            // they lie behind more routes.
+            let (nearest, total) = (f32::from(nearest), total as f32);
+            let remoteness = nearest * (total * total) * (total * total);
+            row.0[self.lane] = u16::MAX;
+            let Some(region) = regions.at(grid, point) else { continue };
+            if farthest.len() <= region as usize {
+                farthest.resize(region as usize + 1, None);
+            }
+            let best = &mut farthest[region as usize];
+            if best.is_none_or(|(most, _)| remoteness > most) {
+                *best = Some((remoteness, index));
+            }
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.rows.capacity() * size_of::<Row>() + size_of_val(&*self.repair.pending)
+    }
+}
+
+/// Repairs keep the bounds valid, but each edit can loosen them. After so many, a lane is rebuilt.
+fn lane_life(grid: &Grid) -> u64 {
+    (grid.area.count() / 1024).max(16)
+}

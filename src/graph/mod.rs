@@ -1,0 +1,27 @@
+//! The maps as one type of unit sees them: the step rule, the query filter, and the indices that make a
+//! search fast. It knows nothing of the ECS.
+
+mod bucket_queue;
+mod filter;
+mod jps;
+mod landmarks;
+mod nav_graph;
+mod nav_grid;
+mod numbering;
+mod reach;
+mod regions;
+mod sight;
+mod step;
+mod tiles;
+pub(crate) mod work;
+
+pub(crate) use bucket_queue::BucketQueue;
+pub(crate) use filter::{Mark, Marks, QueryFilter};
+pub(crate) use jps::{CanonicalSuccessors, Jumps, LONGEST_JUMP};
+pub(crate) use landmarks::LandmarkBounds;
+pub(crate) use nav_graph::{LinkEdge, LinkSpec, NavGraph};
+pub(crate) use nav_grid::{NavGrid, NodeId, Spot};
+pub(crate) use numbering::Numbering;
+pub(crate) use reach::Reach;
+pub(crate) use tiles::Grid;
+pub(crate) use work::Work;

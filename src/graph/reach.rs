@@ -1,0 +1,66 @@
+//! The regions that can be reached from a tile, by walking, one-way steps and links.
+
+use super::{nav_graph::NavGraph, nav_grid::Spot, regions::RegionId};
+
+/// A region, after the number of its nav grid.
+type Region = (usize, RegionId);
+
+#[derive(Default)]
+pub(crate) struct Reach {
+    /// Sorted.
+    regions: Vec<Region>,
+    pending: Vec<Region>,
+    /// The regions at the two ends of each link, sorted.
+    linked: Vec<(Region, Region)>,
+}
+
+impl Reach {
+    pub fn flood(&mut self, graph: &NavGraph, start: Spot) {
+        self.regions.clear();
+        let nav_grid = &graph.nav_grids()[start.nav_grid];
+        match region_of(graph, start) {
+            Some(region) => self.pending.push(region),
+            // A unit that was built over can leave into several regions.
+            None => {
+                let beside =
+                    nav_grid.grid.moves(start.index).into_iter().map(|dir| start.point + dir.offset());
+                let walked = beside
+                    .filter_map(|point| Some((start.nav_grid, nav_grid.regions.at(&nav_grid.grid, point)?)));
+                let linked = graph.links_from(start.id).filter_map(|link| region_of(graph, link.to));
+                self.pending.extend(walked.chain(linked));
+            }
+        }
+        self.linked.clear();
+        let ends = graph
+            .links()
+            .iter()
+            .filter_map(|link| region_of(graph, link.from).zip(region_of(graph, link.to)));
+        self.linked.extend(ends.filter(|(from, to)| from != to));
+        self.linked.sort_unstable();
+
+        while let Some(region @ (nav_grid, id)) = self.pending.pop() {
+            let Err(position) = self.regions.binary_search(&region) else { continue };
+            self.regions.insert(position, region);
+            self.pending.extend(graph.nav_grids()[nav_grid].regions.drops_from(id).map(|to| (nav_grid, to)));
+            let first = self.linked.partition_point(|link| link.0 < region);
+            self.pending
+                .extend(self.linked[first..].iter().take_while(|link| link.0 == region).map(|link| link.1));
+        }
+    }
+
+    #[inline]
+    pub fn has(&self, nav_grid: usize, region: RegionId) -> bool {
+        self.regions.binary_search(&(nav_grid, region)).is_ok()
+    }
+
+    #[inline]
+    pub fn includes(&self, graph: &NavGraph, spot: Spot) -> bool {
+        region_of(graph, spot).is_some_and(|(nav_grid, region)| self.has(nav_grid, region))
+    }
+}
+
+#[inline]
+fn region_of(graph: &NavGraph, spot: Spot) -> Option<Region> {
+    let nav_grid = &graph.nav_grids()[spot.nav_grid];
+    Some((spot.nav_grid, nav_grid.regions.at(&nav_grid.grid, spot.point)?))
+}

@@ -1,0 +1,42 @@
+//! Lines of sight.
+
+use bevy::math::{DVec2, IVec2};
+
+use super::tiles::Grid;
+use crate::grid::{Crossing, Dir, Line, Topology};
+
+impl Grid {
+    /// Whether nothing stands between the centres of two tiles inside the grid. The tiles
+    /// themselves may be blocked, and corners and closed edges count as they do for a step.
+    pub fn is_in_sight(&self, from: IVec2, to: IVec2) -> bool {
+        let (topology, target) = (self.rules.topology, self.index(to));
+        let sees = |nudge: DVec2| {
+            let line = Line { topology, from: from.as_dvec2() + nudge, to: to.as_dvec2() + nudge };
+            let mut last = from;
+            line.crossings().skip(1).all(|Crossing { tile, .. }| {
+                let previous = std::mem::replace(&mut last, tile);
+                Dir::from_offset(tile - previous).is_some_and(|dir| {
+                    self.lets_through(self.index(previous), dir, |index| {
+                        index == target || self.is_open(index)
+                    })
+                })
+            })
+        };
+        if topology == Topology::Hex {
+            // A line can run along the edge between two hexes. One clear side is enough.
+            let nudge = DVec2::new(1e-4, 3e-4);
+            sees(nudge) || sees(-nudge)
+        } else {
+            sees(DVec2::ZERO)
+        }
+    }
+
+    /// Whether a line can pass from a tile into one that touches it, if `is_open` names the open tiles.
+    pub(super) fn lets_through(&self, index: u32, dir: Dir, is_open: impl Fn(u32) -> bool) -> bool {
+        let mut rules = self.rules;
+        if rules.topology == Topology::Four {
+            rules.topology = Topology::Eight;
+        }
+        rules.moves_among(self.neighbours_where(index, is_open)).has(dir) && !self.is_fenced(index, dir)
+    }
+}

@@ -1,0 +1,247 @@
+//! The flat arrays that a search reads: each tile's cost, and the cached results of the step rule.
+
+use std::ops::Range;
+
+use bevy::math::IVec2;
+use prefetch_index::prefetch_index;
+
+use crate::grid::{Area, Change, Dir, DirSet, Fence, StepRules, Tile};
+
+/// A rectangle of tiles inside a blocked border, which saves every bounds check on neighbours.
+#[derive(Clone)]
+pub(crate) struct Grid {
+    pub rules: StepRules,
+    pub area: Area,
+    stride: u32,
+    pub(super) offsets: [i32; 8],
+    lengths: [u32; 8],
+    pub(super) costs: Vec<u8>,
+    /// Also kept for blocked tiles, since a unit may walk out of one.
+    pub(super) moves: Vec<DirSet>,
+    /// The tiles with a step that is not [plain](Self::plain_cost). Empty until there is one.
+    pub(super) irregular: Vec<bool>,
+    /// Empty until the first edge is closed.
+    fences: Vec<Fence>,
+    tile_count: u32,
+    tiles_by_cost: [u32; 256],
+    min_cost: u8,
+    is_uniform: bool,
+}
+
+impl Grid {
+    /// A grid in which every tile is blocked.
+    pub fn new(area: Area, rules: StepRules) -> Self {
+        let padded = area.grown(1);
+        let (stride, len) = (padded.size().x, padded.count() as usize);
+        let mut tiles_by_cost = [0; 256];
+        tiles_by_cost[0] = area.count() as u32;
+        Self {
+            rules,
+            area,
+            stride: stride as u32,
+            offsets: Dir::ALL.map(|dir| dir.offset().dot(IVec2::new(1, stride))),
+            lengths: Dir::ALL.map(|dir| rules.length(dir)),
+            costs: vec![0; len],
+            moves: vec![DirSet::NONE; len],
+            irregular: Vec::new(),
+            fences: Vec::new(),
+            tile_count: tiles_by_cost[0],
+            tiles_by_cost,
+            min_cost: 1,
+            is_uniform: true,
+        }
+    }
+
+    /// The number of indices, the border's included.
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.costs.len()
+    }
+
+    /// The index of a point inside the grid or on its border.
+    #[inline]
+    pub fn index(&self, point: IVec2) -> u32 {
+        let local = (point - self.area.min + 1).as_uvec2();
+        local.y * self.stride + local.x
+    }
+
+    #[inline]
+    pub fn index_of(&self, point: IVec2) -> Option<u32> {
+        self.area.contains(point).then(|| self.index(point))
+    }
+
+    #[inline]
+    pub fn point(&self, index: u32) -> IVec2 {
+        IVec2::new((index % self.stride) as i32, (index / self.stride) as i32) + self.area.min - 1
+    }
+
+    #[inline]
+    pub fn neighbour(&self, index: u32, dir: Dir) -> u32 {
+        self.along(index, dir, 1)
+    }
+
+    #[inline]
+    pub fn along(&self, index: u32, dir: Dir, steps: u32) -> u32 {
+        index.wrapping_add_signed(self.offsets[dir.index()] * steps as i32)
+    }
+
+    /// [`StepRules::length`], from a table.
+    #[inline]
+    pub fn length(&self, dir: Dir) -> u32 {
+        self.lengths[dir.index()]
+    }
+
+    /// Zero when blocked.
+    #[inline]
+    pub fn cost(&self, index: u32) -> u8 {
+        self.costs[index as usize]
+    }
+
+    #[inline]
+    pub fn prefetch(&self, index: u32) {
+        prefetch_index(&self.costs, index as usize);
+    }
+
+    /// The cost of a tile that is known to be open. On a uniform grid it saves a read from memory.
+    #[inline]
+    pub fn cost_of_open(&self, index: u32) -> u8 {
+        if self.is_uniform { self.min_cost } else { self.cost(index) }
+    }
+
+    /// Zero when blocked or outside.
+    #[inline]
+    pub fn cost_at(&self, point: IVec2) -> u8 {
+        self.index_of(point).map_or(0, |index| self.cost(index))
+    }
+
+    #[inline]
+    pub fn is_open(&self, index: u32) -> bool {
+        self.cost(index) != 0
+    }
+
+    /// The legal steps out of a tile.
+    #[inline]
+    pub fn moves(&self, index: u32) -> DirSet {
+        self.moves[index as usize]
+    }
+
+    /// The legal steps out of each of a range of tiles.
+    #[inline]
+    pub fn moves_of(&self, indices: Range<u32>) -> &[DirSet] {
+        &self.moves[indices.start as usize..indices.end as usize]
+    }
+
+    /// The legal steps into an open tile from open ones, each named by where it comes from.
+    #[inline]
+    pub fn entrances(&self, index: u32) -> DirSet {
+        if self.is_regular() {
+            return self.moves(index);
+        }
+        let enters = |&dir: &Dir| {
+            let from = self.neighbour(index, dir);
+            self.is_open(from) && self.moves(from).has(dir.opposite())
+        };
+        self.rules.topology.dirs().into_iter().filter(enters).collect()
+    }
+
+    #[inline]
+    pub fn neighbours_where(&self, index: u32, test: impl Fn(u32) -> bool) -> DirSet {
+        let mut found = 0;
+        for bit in 0..8 {
+            found |= u8::from(test(self.neighbour(index, Dir::from_index(bit)))) << bit;
+        }
+        DirSet(found)
+    }
+
+    #[inline]
+    pub(super) fn has_fences(&self) -> bool {
+        !self.fences.is_empty()
+    }
+
+    #[inline]
+    pub fn fence(&self, index: u32) -> Fence {
+        self.fences.get(index as usize).copied().unwrap_or_default()
+    }
+
+    /// The cost of the cheapest open tile.
+    #[inline]
+    pub fn min_cost(&self) -> u8 {
+        self.min_cost
+    }
+
+    /// Whether all open tiles cost the same.
+    pub fn is_uniform(&self) -> bool {
+        self.is_uniform
+    }
+
+    #[inline]
+    pub fn open_tiles(&self) -> u32 {
+        self.tile_count - self.tiles_by_cost[0]
+    }
+
+    /// The part of the grid within `margin` tiles of `area`, which must overlap it.
+    pub fn around(&self, area: Area, margin: i32) -> Area {
+        area.grown(margin).overlap(self.area).unwrap_or(self.area)
+    }
+
+    /// The index range of each row of `area`, which must lie inside the grid.
+    pub fn rows(&self, area: Area) -> impl DoubleEndedIterator<Item = Range<u32>> + use<> {
+        let (first, stride, size) = (self.index(area.min), self.stride, area.size().as_uvec2());
+        (0..size.y).map(move |row| first + row * stride..first + row * stride + size.x)
+    }
+
+    /// Replaces the tiles of `area`, given row by row.
+    pub fn write(&mut self, area: Area, tiles: &[Tile]) -> Option<Change> {
+        let mut change = Change { area, eased: false, hindered: false, rewired: false };
+        for (indices, row) in self.rows(area).zip(tiles.chunks(area.size().x as usize)) {
+            self.write_costs(indices.clone(), row, &mut change);
+            if self.has_fences() || row.iter().fold(false, |any, tile| any | !tile.fence.edges().is_empty()) {
+                indices.zip(row).for_each(|(index, tile)| self.write_fence(index, tile.fence, &mut change));
+            }
+        }
+        if !change.eased && !change.hindered {
+            return None;
+        }
+        self.min_cost = (1..=255).find(|&cost| self.tiles_by_cost[cost as usize] > 0).unwrap_or(1);
+        self.is_uniform = self.tiles_by_cost[self.min_cost as usize] == self.open_tiles();
+        self.rows(self.around(area, 1)).for_each(|row| self.cache_steps(row));
+        change.rewired |= !self.is_regular();
+        Some(change)
+    }
+
+    fn write_costs(&mut self, indices: Range<u32>, tiles: &[Tile], change: &mut Change) {
+        let costs = &mut self.costs[indices.start as usize..indices.end as usize];
+        let mut start = 0;
+        while let Some((&old, new)) = costs.get(start).zip(tiles.get(start).map(|tile| tile.cost)) {
+            let pairs = costs[start..].iter().zip(&tiles[start..]);
+            let run = pairs.take_while(|&(&cost, tile)| (cost, tile.cost) == (old, new)).count();
+            costs[start..start + run].fill(new);
+            self.tiles_by_cost[old as usize] -= run as u32;
+            self.tiles_by_cost[new as usize] += run as u32;
+            // Wrapping ranks a blocked tile above every cost.
+            change.eased |= new.wrapping_sub(1) < old.wrapping_sub(1);
+            change.hindered |= new.wrapping_sub(1) > old.wrapping_sub(1);
+            change.rewired |= (old == 0) != (new == 0);
+            start += run;
+        }
+    }
+
+    fn write_fence(&mut self, index: u32, fence: Fence, change: &mut Change) {
+        let old = self.fence(index);
+        if old != fence {
+            self.fences.resize(self.costs.len(), Fence::default());
+            self.fences[index as usize] = fence;
+            let both = old.union(fence);
+            change.eased |= both != fence;
+            change.hindered |= both != old;
+            change.rewired = true;
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.costs)
+            + size_of_val(&*self.moves)
+            + size_of_val(&*self.fences)
+            + self.irregular.len()
+    }
+}

@@ -1,0 +1,142 @@
+//! Where an entity is, and on which map. Orders, queries, footprints and crowds all ask here.
+
+use bevy::{
+    ecs::{entity_disabling::Disabled, system::SystemParam},
+    math::{Affine3A, DAffine2, DMat2},
+    prelude::*,
+};
+
+use super::{
+    cell::{OnMap, Place},
+    maps::Maps,
+    profile::Profile,
+    state::{MapState, Status},
+};
+use crate::{
+    error::PathError,
+    grid::{Body, Site},
+};
+
+/// What, beside its own transform, says where an entity is.
+pub(crate) type Relations<'w, 's> = Query<
+    'w,
+    's,
+    (Option<&'static ChildOf>, Option<&'static OnMap>, Option<&'static Profile>),
+    Allow<Disabled>,
+>;
+
+/// An entity, and then its ancestors.
+fn lineage(entity: Entity, relations: &Relations) -> impl Iterator<Item = Entity> {
+    /// Deeper than any real hierarchy. It ends the walk if there is a cycle.
+    const MOST_ANCESTORS: usize = 256;
+    std::iter::successors(Some(entity), |&child| Some(relations.get(child).ok()?.0?.parent()))
+        .take(MOST_ANCESTORS)
+}
+
+/// A source of world transforms.
+pub(crate) trait WorldTransforms {
+    /// `None` if the entity has no `Transform`.
+    fn transform(&self, entity: Entity) -> Option<Affine3A>;
+}
+
+/// Works out where entities are now. A `GlobalTransform` is a frame old, or not yet set.
+#[derive(SystemParam)]
+pub(crate) struct Placements<'w, 's> {
+    relations: Relations<'w, 's>,
+    transforms: Query<'w, 's, &'static Transform, Allow<Disabled>>,
+}
+
+impl WorldTransforms for Placements<'_, '_> {
+    fn transform(&self, entity: Entity) -> Option<Affine3A> {
+        let local = |entity| self.transforms.get(entity).ok().map(Transform::compute_affine);
+        let ancestors = lineage(entity, &self.relations).skip(1).filter_map(local);
+        Some(ancestors.fold(local(entity)?, |world, parent| parent * world))
+    }
+}
+
+impl Placements<'_, '_> {
+    pub fn on<'a>(&'a self, maps: &'a Maps) -> Locator<'a> {
+        Locator { maps, relations: &self.relations, transforms: self }
+    }
+
+    /// The entity's transform as seen from above, and its z.
+    pub fn plane(&self, entity: Entity) -> (DAffine2, f32) {
+        let world = self.transform(entity).unwrap_or_default();
+        let [x, y, origin] =
+            [world.x_axis, world.y_axis, world.translation].map(|axis| axis.truncate().as_dvec2());
+        (DAffine2::from_mat2_translation(DMat2::from_cols(x, y), origin), world.translation.z)
+    }
+}
+
+/// Finds the tiles of entities and places.
+#[derive(Clone, Copy)]
+pub(crate) struct Locator<'a> {
+    pub maps: &'a Maps,
+    pub relations: &'a Relations<'a, 'a>,
+    pub transforms: &'a dyn WorldTransforms,
+}
+
+impl<'a> Locator<'a> {
+    /// The map that is named, or else the only one, if it can be searched.
+    #[inline]
+    pub fn map(&self, named: Option<Entity>) -> Result<&'a MapState, PathError> {
+        match (self.maps.named_or_only(named), named) {
+            (Some(map), _) => match map.status {
+                Status::Ready => Ok(map),
+                Status::Loading => Err(PathError::MapNotReady),
+                Status::Invalid => Err(PathError::InvalidMap),
+            },
+            (None, Some(named)) if !self.relations.contains(named) => Err(PathError::MapGone),
+            (None, None) if self.maps.list.len() > 1 => Err(PathError::AmbiguousMap),
+            (None, _) => Err(PathError::MapNotReady),
+        }
+    }
+
+    #[inline]
+    pub fn site(&self, place: Place, default_map: Option<Entity>) -> Result<Site, PathError> {
+        Ok(self.map(place.map.or(default_map))?.site(place.cell))
+    }
+
+    pub fn position(&self, entity: Entity) -> Option<Vec2> {
+        self.transforms.transform(entity).map(|world| world.translation.truncate())
+    }
+
+    /// The map that an entity is said to be on.
+    pub fn map_of(&self, entity: Entity) -> Option<Entity> {
+        Some(self.relations.get(entity).ok()?.1?.0)
+    }
+
+    pub fn profile_of(&self, entity: Entity) -> Option<&'a Profile> {
+        self.relations.get(entity).ok()?.2
+    }
+
+    /// The tile that a unit is addressed by, and its body. It is on `default_map` if nothing names another.
+    pub fn place_of(&self, unit: Entity, default_map: Option<Entity>) -> Result<(Site, Body), PathError> {
+        let position = self.position(unit).ok_or(PathError::NoStart)?;
+        let map = self.map(self.map_of(unit).or(default_map))?;
+        let body =
+            map.body(self.profile_of(unit).filter(|profile| profile.is_valid()).map_or(1, Profile::size));
+        Ok((map.place_under(position, body).ok_or(PathError::NotFinite)?, body))
+    }
+
+    /// Calls `each` with the tiles of an entity: the tile that it is, or those under its footprint or body.
+    pub fn for_each_tile_of(
+        &self,
+        entity: Entity,
+        default_map: Entity,
+        mut each: impl FnMut(Site),
+    ) -> Result<(), PathError> {
+        if self.relations.contains(entity)
+            && let Some(sites) = self.maps.sites_of(entity)
+        {
+            sites.into_iter().for_each(each);
+            return Ok(());
+        }
+        let (place, body) = self.place_of(entity, Some(default_map)).map_err(|error| match error {
+            PathError::NoStart => PathError::TargetGone,
+            other => other,
+        })?;
+        body.offsets().for_each(|offset| each(place.at(place.point + offset)));
+        Ok(())
+    }
+}

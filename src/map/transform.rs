@@ -1,0 +1,53 @@
+//! Where a map is in the world.
+
+use bevy::{
+    math::{DAffine2, DVec2},
+    prelude::*,
+};
+use bevy_ecs_tilemap::map::TilemapType;
+
+use super::lattice::{self, FAR};
+use crate::grid::Topology;
+
+/// Converts between one map's lattice and the x and y of the world.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct MapTransform {
+    pub kind: TilemapType,
+    pub to_world: DAffine2,
+    pub to_lattice: DAffine2,
+}
+
+impl MapTransform {
+    pub fn new(kind: TilemapType, to_world: DAffine2) -> Self {
+        Self { kind, to_world, to_lattice: to_world.inverse() }
+    }
+
+    /// The shape of the tiles, which does not depend on how many neighbours they have.
+    pub fn shape(&self) -> Topology {
+        if lattice::is_hex(self.kind) { Topology::Hex } else { Topology::Eight }
+    }
+
+    #[inline]
+    pub fn world(&self, position: DVec2) -> Vec2 {
+        self.to_world.transform_point2(position).as_vec2()
+    }
+
+    #[inline]
+    pub fn lattice(&self, world: Vec2) -> DVec2 {
+        self.to_lattice.transform_point2(world.as_dvec2())
+    }
+
+    /// The lowest tile of a body whose middle, `centre` from that tile, is at `world`. It is `None`
+    /// if the position, or the map's transform, is not finite.
+    pub fn tile_under(&self, world: Vec2, centre: Vec2) -> Option<IVec2> {
+        let position = self.lattice(world) - centre.as_dvec2();
+        let far = DVec2::splat(FAR.into());
+        position.is_finite().then(|| self.shape().tile_at(position.clamp(-far, far)))
+    }
+
+    /// The straight-line distance between two world positions, in tiles.
+    #[inline]
+    pub fn tiles_between(&self, a: Vec2, b: Vec2) -> f32 {
+        self.shape().length(self.to_lattice.transform_vector2((b - a).as_dvec2())) as f32
+    }
+}

@@ -1,0 +1,183 @@
+//! What a game asks for.
+
+use bevy::{ecs::entity::MapEntities, prelude::*};
+use bevy_ecs_tilemap::tiles::TilePos;
+
+use super::{rules::QueryRules, shared_list::SharedList};
+use crate::{
+    map::{Cell, Place},
+    path::{PathStatus, Step},
+    search::{Margin, Search},
+};
+
+/// The most tiles that a request's goals may cover, their ranges included.
+pub(crate) const MOST_GOAL_TILES: u64 = 1 << 22;
+
+/// A standing order to go somewhere.
+///
+/// Insert it to give or replace an order, and remove it to cancel. Inserting an equal one changes
+/// nothing. It stays until [`Arrived`](crate::Arrived) or [`PathFailed`](crate::PathFailed), and
+/// until then the unit is planned again whenever the map calls for it.
+///
+/// The same value is a question to a [`Pathfinder`](crate::Pathfinder).
+///
+/// ```
+/// # use bevy::prelude::*;
+/// # use bevy_ecs_tilemap::prelude::*;
+/// # use bevy_tilepath::prelude::*;
+/// # let chest = Entity::PLACEHOLDER;
+/// let go = PathRequest::to(TilePos::new(12, 7));
+/// let click = PathRequest::to(Vec2::new(310.0, -42.0)).or_nearest();
+/// let loot = PathRequest::to(chest).adjacent();
+/// ```
+#[derive(Component, Clone, Debug, PartialEq, Reflect, MapEntities)]
+#[type_path = "bevy_tilepath::request::path_request"]
+#[component(immutable)]
+#[require(PathStatus)]
+#[reflect(Component, Debug, PartialEq)]
+pub struct PathRequest {
+    #[entities]
+    pub(crate) goals: SharedList<Goal>,
+    pub(crate) margin: Margin,
+    #[entities]
+    pub(crate) start: Option<Place>,
+    pub(crate) or_nearest: bool,
+    pub(crate) max_cost: Option<u64>,
+    #[entities]
+    pub(crate) rules: QueryRules,
+    pub(crate) search: Option<Search>,
+    pub(crate) smoothing: Option<f32>,
+}
+
+impl PathRequest {
+    /// Go to a tile, the tile at a world position, or an entity. See [`Goal`].
+    pub fn to(goal: impl Into<Goal>) -> Self {
+        Self::to_any([goal])
+    }
+
+    /// Go to whichever goal is cheapest to reach. [`Path::goal_index`](crate::Path::goal_index) tells which.
+    pub fn to_any(goals: impl IntoIterator<Item = impl Into<Goal>>) -> Self {
+        Self {
+            goals: goals.into_iter().take(MOST_GOAL_TILES as usize + 1).map(Into::into).collect(),
+            margin: Margin::Exact,
+            start: None,
+            or_nearest: false,
+            max_cost: None,
+            rules: default(),
+            search: None,
+            smoothing: None,
+        }
+    }
+
+    /// Stop on a neighbour of the goal, and not on it. The goal may be blocked, or behind a closed edge.
+    pub fn adjacent(self) -> Self {
+        Self { margin: Margin::NextTo, ..self }
+    }
+
+    /// Stop as soon as some part of the unit is within so many steps of the goal, counted as if
+    /// nothing were in the way. The goal may be blocked.
+    pub fn within(self, steps: u32) -> Self {
+        Self { margin: Margin::Within(steps), ..self }
+    }
+
+    /// If no goal can be reached, go to the reachable tile that is nearest to one in a straight line.
+    /// Among equally near tiles, that is the cheapest to reach.
+    pub fn or_nearest(self) -> Self {
+        Self { or_nearest: true, ..self }
+    }
+
+    /// Start here, and not on the tile under the unit. Then the unit needs no `Transform`.
+    pub fn starting_at(self, start: impl Into<Place>) -> Self {
+        Self { start: Some(start.into()), ..self }
+    }
+
+    /// The start that it [names](Self::starting_at), for a mover that puts the unit there.
+    pub fn start(&self) -> Option<Place> {
+        self.start
+    }
+
+    /// Give up on routes that cost more than this.
+    pub fn with_max_cost(self, cost: u64) -> Self {
+        Self { max_cost: Some(cost), ..self }
+    }
+
+    /// Apply rules of its own to this request.
+    pub fn with_rules(self, rules: QueryRules) -> Self {
+        Self { rules, ..self }
+    }
+
+    /// Use this search in place of the map's.
+    pub fn with_search(self, search: Search) -> Self {
+        Self { search: Some(search), ..self }
+    }
+
+    /// Pull the route straight, at any angle, for a body of `radius` tiles, from 0 to 0.5.
+    ///
+    /// No shortcut brings the body into a blocked tile, or crosses dearer ground than the steps that
+    /// it replaces. The path keeps the cost of the tile route. For a big unit, `radius` is how far
+    /// the body reaches beyond the centres of its outer tiles.
+    pub fn smoothed(self, radius: f32) -> Self {
+        Self { smoothing: Some(radius), ..self }
+    }
+
+    /// The goals, in the order given.
+    pub fn goals(&self) -> &[Goal] {
+        &self.goals
+    }
+
+    /// Its [rules](Self::with_rules).
+    pub fn rules(&self) -> &QueryRules {
+        &self.rules
+    }
+
+    /// Whether a goal is on no map but the one on which the order was given.
+    pub(crate) fn needs_goal_map(&self) -> bool {
+        self.goals.iter().any(|goal| matches!(goal, Goal::Tile(Place { map: None, .. }) | Goal::Position(_)))
+    }
+
+    pub(crate) fn follows_entity(&self) -> bool {
+        self.goals.iter().any(|goal| matches!(goal, Goal::Entity(_)))
+    }
+}
+
+/// Somewhere to go. Tiles, world positions and entities convert into it.
+#[derive(Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
+#[type_path = "bevy_tilepath::request::path_request"]
+#[non_exhaustive]
+pub enum Goal {
+    /// A tile, on the unit's map unless it names another.
+    Tile(#[entities] Place),
+    /// The tile at a world position, on the unit's map.
+    Position(Vec2),
+    /// A tile entity, any tile under a [`Footprint`](crate::Footprint), or under a `Transform`
+    /// and the body of its [`Profile`](crate::Profile). An order follows the entity as it moves, until it has caught up.
+    Entity(#[entities] Entity),
+}
+
+/// Lets each way to name a goal stand for a `Goal`, and for a plain request to go there.
+macro_rules! goal_from {
+    ($($source:ty => $variant:ident),* $(,)?) => {$(
+        impl From<$source> for Goal {
+            fn from(goal: $source) -> Self {
+                Self::$variant(goal.into())
+            }
+        }
+    )*};
+}
+
+goal_from! {
+    TilePos => Tile,
+    Cell => Tile,
+    Place => Tile,
+    Step => Tile,
+    (Entity, TilePos) => Tile,
+    (Entity, Cell) => Tile,
+    Vec2 => Position,
+    Entity => Entity,
+}
+
+impl<T: Into<Goal>> From<T> for PathRequest {
+    fn from(goal: T) -> Self {
+        Self::to(goal)
+    }
+}

@@ -1,0 +1,96 @@
+//! Reads the units: where each one starts from, and what its order asks from there.
+
+use bevy::{
+    ecs::{query::QueryData, system::SystemParam},
+    prelude::*,
+};
+
+use super::{request::PathRequest, state::Order};
+use crate::{
+    error::PathError,
+    grid::Site,
+    map::{Locator, Maps, Placements, Profile, ProfileGraphs},
+    path::{Path, Stride},
+    search::SearchQuery,
+};
+
+#[derive(QueryData)]
+pub(crate) struct UnitData {
+    pub entity: Entity,
+    pub profile: Option<&'static Profile>,
+    pub stride: Option<&'static Stride>,
+    pub path: Option<&'static Path>,
+}
+
+#[derive(SystemParam)]
+pub(crate) struct Units<'w, 's> {
+    pub maps: Res<'w, Maps>,
+    /// Disabled units are left out, so their orders wait.
+    pub data: Query<'w, 's, UnitData>,
+    placements: Placements<'w, 's>,
+}
+
+impl Units<'_, '_> {
+    pub fn locator(&self) -> Locator<'_> {
+        self.placements.on(&self.maps)
+    }
+
+    /// The order's query as things stand, and the position of the graph that it is for.
+    pub fn query(
+        &self,
+        unit: &UnitDataItem,
+        order: &mut Order,
+        graphs: &ProfileGraphs,
+    ) -> Result<(usize, SearchQuery), PathError> {
+        let (start, start_offset) = self.start(unit, order)?;
+        let goal_map = *order.goal_map.get_or_insert(start.map.entity());
+        let graph = graphs.find(unit.profile)?;
+        let request = order.request.as_ref().ok_or(PathError::NoGoals)?;
+        let mut query = self.locator().query(start, request, goal_map, &graphs.list[graph])?;
+        (order.goals, order.filter) = (query.goals.clone(), query.filter.clone());
+        for &(site, mark) in &order.obstacles {
+            query.filter.add(site, mark, self.locator().map(Some(site.map.entity()))?.body(query.goals.size));
+        }
+        if query.smoothing.is_some() {
+            query.start_offset = start_offset;
+        }
+        Ok((graph, query))
+    }
+
+    /// The tile from which a new route for the unit starts, and where in it the unit will be.
+    pub fn start(&self, unit: &UnitDataItem, order: &Order) -> Result<(Site, Vec2), PathError> {
+        let locator = self.locator();
+        let last_site = unit.path.map(|path| path.point().site()).or(order.last_site);
+        let named_map = locator.map_of(unit.entity).or(order.goal_map);
+        let own_map = unit.path.map(|path| path.point().map).or(named_map);
+        // A unit that has left its first map by a link needs it only for goals that name no map.
+        let needs_goal_map =
+            || own_map == order.goal_map || order.request.as_ref().is_some_and(PathRequest::needs_goal_map);
+        if order.goal_map.is_some_and(|map| self.maps.get(map).is_none()) && needs_goal_map() {
+            return Err(PathError::MapGone);
+        }
+        if let (Some(start), None) = (order.named_start, last_site) {
+            return Ok((locator.site(start, named_map)?, Vec2::ZERO));
+        }
+
+        let map = locator.map(own_map)?;
+        let (body, position) =
+            (map.body(unit.profile.map_or(1, Profile::size)), locator.position(unit.entity));
+        if let Some(stride) = unit.stride
+            && let Some(target) = stride.target().filter(|target| target.map == map.entity)
+            && position.is_none_or(|position| stride.is_under_way_at(position, &self.maps))
+        {
+            return Ok((
+                map.site(target.cell),
+                (target.offset - body.centre()).clamp(Vec2::NEG_ONE, Vec2::ONE),
+            ));
+        }
+        let site = match (last_site, position) {
+            // A named start says that the `Transform` is not to be trusted.
+            (Some(site), _) if order.named_start.is_some() => site,
+            (_, Some(position)) => map.place_under(position, body).ok_or(PathError::NotFinite)?,
+            (_, None) => last_site.ok_or(PathError::NoStart)?,
+        };
+        Ok((site, Vec2::ZERO))
+    }
+}

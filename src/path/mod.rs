@@ -1,0 +1,256 @@
+//! A route, stored as runs of one direction, and how far a unit has come along it.
+
+mod build;
+mod displacement;
+mod point;
+mod runs;
+mod status;
+mod step;
+
+use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
+
+use self::runs::{Cursor, Run};
+use crate::grid::Site;
+pub(crate) use displacement::Expected;
+pub(crate) use point::PathPoint;
+pub use status::PathStatus;
+pub use step::{Step, Stride};
+
+/// A route from a start to an end, and how far the unit has come along it.
+///
+/// The plugin puts one on each unit whose [`PathRequest`](crate::PathRequest) it has answered.
+/// [`FollowPath`](crate::FollowPath), or a game's own mover, [advances](Self::advance) it, and at the
+/// end the plugin fires [`Arrived`](crate::Arrived).
+///
+/// A game can insert a path from a [`Pathfinder`](crate::Pathfinder), and the unit walks exactly that,
+/// unless it is an [`Occupant`](crate::Occupant) that has to go round others.
+/// It replaces any order, and fails with [`PathCut`](crate::PathError::PathCut) if the map changes
+/// under it. Insert it in one bundle with its request to have it planned again instead.
+#[derive(Component, Clone, Debug, PartialEq, Reflect)]
+#[type_path = "bevy_tilepath::request::path"]
+#[require(PathStatus)]
+#[reflect(Component, Debug, PartialEq)]
+pub struct Path {
+    #[entities]
+    start: PathPoint,
+    runs: Vec<Run>,
+    /// The steps that are no plain step to a neighbour: links, and all those of a smoothed route.
+    #[entities]
+    hops: Vec<PathPoint>,
+    #[entities]
+    cursor: Cursor,
+    step_count: u32,
+    cost: u64,
+    goal: Option<usize>,
+    is_cheapest: bool,
+    nodes_explored: u32,
+    pub(crate) unit_size: u8,
+    /// The radius that it was smoothed for.
+    pub(crate) radius: Option<f32>,
+    /// The plugin made it for a request, rather than for a game to insert.
+    pub(crate) answers_order: bool,
+    /// The goal map of that request, for the sake of a saved game, which spells the field so.
+    #[entities]
+    #[reflect(default)]
+    pub(crate) home: Option<Entity>,
+    #[reflect(ignore)]
+    is_abandoned: bool,
+}
+
+/// A straight part of a path, or one hop.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stretch {
+    pub from: PathPoint,
+    pub to: PathPoint,
+    pub steps: u16,
+    pub step_cost: u32,
+    pub is_hop: bool,
+}
+
+impl Path {
+    /// What the whole route costs.
+    pub fn cost(&self) -> u64 {
+        self.cost
+    }
+
+    /// Every step from the start to the end, both included.
+    #[inline]
+    pub fn steps(&self) -> impl ExactSizeIterator<Item = Step> + Clone {
+        self.points_from(Cursor::new(self.start), &self.start, |path_point, cost| {
+            path_point.step(cost, self.unit_size)
+        })
+    }
+
+    /// The tiles of [`Self::steps`], on a map that is one tilemap.
+    #[inline]
+    pub fn tiles(&self) -> impl ExactSizeIterator<Item = TilePos> + Clone {
+        self.points_from(Cursor::new(self.start), &self.start, |path_point, _| path_point.cell().into())
+    }
+
+    /// The steps that the unit has yet to reach.
+    pub fn remaining(&self) -> impl ExactSizeIterator<Item = Step> + Clone {
+        self.points_from(self.cursor, &self.cursor.at, |path_point, cost| {
+            path_point.step(cost, self.unit_size)
+        })
+        .skip(1)
+    }
+
+    /// The step that the unit reached last. At first that is the start.
+    pub fn current(&self) -> Step {
+        self.step(&self.cursor)
+    }
+
+    /// The step to go to now, or `None` at the end.
+    pub fn next(&self) -> Option<Step> {
+        let mut cursor = self.cursor;
+        cursor.advance(self, 1).map(|_| self.step(&cursor))
+    }
+
+    /// The last step.
+    pub fn end(&self) -> Step {
+        let mut cursor = self.cursor;
+        while cursor.advance(self, u16::MAX).is_some() {}
+        self.step(&cursor)
+    }
+
+    /// Says that the unit has reached [`Self::next`], and returns that step.
+    pub fn advance(&mut self) -> Option<Step> {
+        let mut cursor = self.cursor;
+        cursor.advance(self, 1)?;
+        self.cursor = cursor;
+        Some(self.current())
+    }
+
+    /// Says that the unit cannot go on, because it has been put elsewhere. Its request is planned again
+    /// from where it is now. Without one, the order fails with [`PathCut`](crate::PathError::PathCut).
+    pub fn abandon(&mut self) {
+        self.is_abandoned = true;
+    }
+
+    /// Whether it has been [abandoned](Self::abandon), and is about to be removed.
+    pub fn is_abandoned(&self) -> bool {
+        self.is_abandoned
+    }
+
+    /// How many steps the unit has taken.
+    pub fn steps_taken(&self) -> usize {
+        self.cursor.steps_taken as usize
+    }
+
+    /// Which of the request's goals the route reaches, counted from 0. `None` means that it stops
+    /// short: it settled for the nearest tile, or was cut to a budget.
+    pub fn goal_index(&self) -> Option<usize> {
+        self.goal
+    }
+
+    /// Whether the search guarantees that no route was cheaper. Only some
+    /// [`Textbook`](crate::Textbook) settings do not.
+    pub fn is_cheapest(&self) -> bool {
+        self.is_cheapest
+    }
+
+    /// How many nodes the search expanded.
+    pub fn nodes_explored(&self) -> u32 {
+        self.nodes_explored
+    }
+
+    /// As much of what remains as `budget` pays for, as a path of its own.
+    ///
+    /// It knows nothing of [`no_stopping`](crate::QueryRules::no_stopping), so to end a turn on a tile that
+    /// allows it, take a path from a [`MoveRange`](crate::MoveRange).
+    pub fn truncated(&self, budget: u64) -> Self {
+        self.cut(&mut self.cursor.clone(), budget)
+    }
+
+    /// What remains, split into turns that each cost at most `budget`. They stop short of the end at
+    /// a step that costs more than a whole turn.
+    pub fn turns(&self, budget: u64) -> impl Iterator<Item = Self> {
+        let mut cursor = self.cursor;
+        std::iter::from_fn(move || Some(self.cut(&mut cursor, budget)).filter(|turn| turn.step_count > 0))
+    }
+
+    fn cut(&self, cursor: &mut Cursor, budget: u64) -> Self {
+        let mut part = Self::starting_at(PathPoint { link: None, ..cursor.at }, self.unit_size);
+        let mut ahead = *cursor;
+        while let Some((run, _)) =
+            ahead.advance(self, 1).filter(|(run, _)| part.cost + u64::from(run.step_cost) <= budget)
+        {
+            *cursor = ahead;
+            match run.steps {
+                0 => part.push_hop(ahead.at, run.step_cost),
+                _ => part.push_steps(run, 1),
+            }
+        }
+        let goal = if cursor.steps_taken == self.step_count { self.goal } else { None };
+        Self {
+            goal,
+            is_cheapest: self.is_cheapest,
+            nodes_explored: self.nodes_explored,
+            radius: self.radius,
+            ..part
+        }
+    }
+
+    #[inline]
+    fn step(&self, cursor: &Cursor) -> Step {
+        cursor.at.step(cursor.cost, self.unit_size)
+    }
+
+    /// Where the unit is or was last, and every path_point after.
+    pub(crate) fn points(&self) -> impl Iterator<Item = PathPoint> {
+        self.points_from(self.cursor, &self.cursor.at, |path_point, _| path_point)
+    }
+
+    pub(crate) fn first_map(&self) -> Entity {
+        self.start.map
+    }
+
+    pub(crate) fn step_count(&self) -> u32 {
+        self.step_count
+    }
+
+    /// Where the unit is, or was last.
+    pub(crate) fn point(&self) -> PathPoint {
+        self.cursor.at
+    }
+
+    /// The tile on which it ends.
+    pub(crate) fn end_site(&self) -> Site {
+        self.remaining_stretches().last().map_or(self.point(), |stretch| stretch.to).site()
+    }
+
+    pub(crate) fn is_finished(&self) -> bool {
+        self.cursor.run as usize >= self.runs.len()
+    }
+
+    /// What the steps that the unit has yet to take cost.
+    pub fn remaining_cost(&self) -> u64 {
+        self.cost.saturating_sub(self.cursor.cost)
+    }
+
+    pub(crate) fn remaining_stretches(&self) -> impl Iterator<Item = Stretch> {
+        let mut cursor = self.cursor;
+        std::iter::from_fn(move || {
+            let from = cursor.at;
+            let (run, steps) = cursor.advance(self, u16::MAX)?;
+            Some(Stretch { from, to: cursor.at, steps, step_cost: run.step_cost, is_hop: run.steps == 0 })
+        })
+    }
+
+    /// Skips ahead to `site`, and tells whether it is on the path.
+    pub(crate) fn skip_to(&mut self, site: Site) -> bool {
+        let mut cursor = self.cursor;
+        while cursor.at.site() != site {
+            if cursor.advance(self, 1).is_none() {
+                return false;
+            }
+        }
+        self.cursor = cursor;
+        true
+    }
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.register_type::<Path>().register_type::<PathStatus>().register_type::<Stride>();
+}

@@ -1,0 +1,134 @@
+//! Deals the waiting orders out to the workers, as jobs.
+
+use bevy::prelude::*;
+
+use super::{BACKLOG, PlanningRun, QUICK_WORKERS, workers::Job};
+use crate::{
+    error::PathError,
+    flow::Offer,
+    graph::{Work, work},
+    map::ProfileGraphs,
+    order::Ticket,
+    search::Trace,
+};
+
+/// The most jobs that a worker is given at a time.
+const LARGEST_BATCH: Work = 128;
+/// After so many restarts, a search works on a snapshot of the map. After twice as many, which means
+/// that the snapshots' routes were cut, it runs to its end on the live one. One a tick may do that.
+const PATIENCE: u8 = 2;
+/// An order that has waited so many ticks for its map is mentioned in the log.
+const TICKS_BEFORE_WARNING: u32 = 300;
+
+pub(super) fn is_on_snapshot(restarts: u8) -> bool {
+    (PATIENCE..2 * PATIENCE).contains(&restarts)
+}
+
+impl PlanningRun<'_> {
+    pub(super) fn set_slow_jobs_aside(&mut self, fair_share: Work) {
+        let (quick, slow) = self.planner.workers.split_at_mut(QUICK_WORKERS);
+        let others_wait = !self.orders.tickets.queue.is_empty();
+        for worker in quick.iter_mut().filter(|worker| others_wait || !worker.inbox.is_empty()) {
+            let Some(job) = worker.current.take_if(|job| job.spent >= fair_share) else { continue };
+            match slow.iter_mut().find(|slow| slow.job_count() == 0) {
+                Some(slow) => {
+                    std::mem::swap(&mut slow.searcher, &mut worker.searcher);
+                    slow.current = Some(job);
+                }
+                None => self.planner.slow_queue.push_back(job.ticket),
+            }
+        }
+    }
+
+    pub(super) fn fill_inboxes(&mut self, graphs: &ProfileGraphs) {
+        for number in QUICK_WORKERS..self.planner.workers.len() {
+            while self.planner.workers[number].job_count() == 0
+                && let Some(ticket) = self.planner.slow_queue.pop_front()
+            {
+                self.deal(ticket, number, graphs);
+            }
+        }
+        let is_backlog = self.orders.tickets.queue.len() > BACKLOG;
+        let affordable = self.work / (self.planner.usual_cost + work::ORDER) / QUICK_WORKERS as Work;
+        // A few too many are better than another round, which has to wake the threads again.
+        let batch = (affordable + affordable / 8).clamp(2, LARGEST_BATCH) as usize;
+        while self.work > 0
+            && let Some(number) =
+                (0..QUICK_WORKERS).min_by_key(|&number| self.planner.workers[number].job_count())
+            && self.planner.workers[number].job_count() < batch
+        {
+            let queue = &mut self.orders.tickets.queue;
+            let ticket =
+                if is_backlog && number == QUICK_WORKERS - 1 { queue.pop_back() } else { queue.pop_front() };
+            let Some(ticket) = ticket.or_else(|| self.orders.tickets.optional.pop_front()) else { break };
+            self.deal(ticket, number, graphs);
+        }
+    }
+
+    /// Makes a job of a ticket and gives it to a worker, unless it is void, must wait or fails at once.
+    fn deal(&mut self, ticket: Ticket, worker: usize, graphs: &ProfileGraphs) {
+        let last_ticket = self.orders.tickets.last_number;
+        let Some(order) = self.orders.redeem(ticket) else { return };
+        let Ok(unit) = self.units.data.get(ticket.unit) else { return self.planner.parked.push(ticket) };
+        match self.units.query(&unit, order, graphs) {
+            Ok((profile_graph, query)) => {
+                let graph = &graphs.list[profile_graph].graph;
+                let is_stepped = self.logs.get(ticket.unit).is_ok_and(|log| log.pace().is_some());
+                let field = match self.fields.offer(ticket, &query, &graphs.list[profile_graph].profile) {
+                    Offer::Answer(field) if !is_stepped => Some(field),
+                    Offer::Soon => return self.work -= work::ORDER / 8,
+                    _ => None,
+                };
+                let is_harried = is_on_snapshot(order.restarts) && !is_stepped && field.is_none();
+                let snapshot = is_harried.then(|| {
+                    self.planner.snapshots.since(ticket, last_ticket, profile_graph, graphs, &mut self.work)
+                });
+                let trace = self
+                    .logs
+                    .contains(ticket.unit)
+                    .then(|| Box::new(Trace::new(snapshot.as_deref().unwrap_or(graph))));
+                self.planner.workers[worker].inbox.push_back(Job {
+                    may_overrun: order.restarts >= PATIENCE
+                        && snapshot.is_none()
+                        && std::mem::take(&mut self.may_overrun),
+                    snapshot,
+                    trace,
+                    field,
+                    ticket,
+                    profile_graph,
+                    version: (graphs.epoch, graph.version_from(query.start)),
+                    query,
+                    spent: 0,
+                    is_late: false,
+                });
+            }
+            // A profile that was inserted since the maps were read has its graph on the next tick.
+            Err(PathError::MapNotReady | PathError::UnknownProfile) => {
+                order.ticks_waited = order.ticks_waited.saturating_add(1);
+                if order.ticks_waited == TICKS_BEFORE_WARNING {
+                    warn!(
+                        "The PathRequest on {} is still waiting for a tilemap that has a NavMap and tiles.",
+                        ticket.unit
+                    );
+                }
+                self.planner.parked.push(ticket);
+            }
+            Err(error) => {
+                self.work -= work::ORDER;
+                self.outcomes.push((ticket, Err(error)));
+            }
+        }
+    }
+
+    /// Their units may move before the next tick, so their questions are put anew.
+    pub(super) fn return_unstarted_jobs(&mut self) {
+        let (quick, slow) = self.planner.workers.split_at_mut(QUICK_WORKERS);
+        for job in slow.iter_mut().flat_map(|worker| worker.inbox.drain(..)) {
+            self.planner.slow_queue.push_front(job.ticket);
+        }
+        let mut tickets: Vec<Ticket> =
+            quick.iter_mut().flat_map(|worker| worker.inbox.drain(..)).map(|job| job.ticket).collect();
+        tickets.sort_by_key(|ticket| ticket.number);
+        tickets.into_iter().rev().for_each(|ticket| self.orders.put_back(ticket));
+    }
+}

@@ -1,0 +1,227 @@
+//! Spends each frame's budget on searches and indices, and delivers the answers in order.
+
+mod answers;
+mod deal;
+mod log;
+mod snapshots;
+mod workers;
+
+use std::collections::VecDeque;
+
+use bevy::prelude::*;
+
+use self::{
+    answers::deliver,
+    log::play_logs,
+    snapshots::Snapshots,
+    workers::{Answer, Job, Worker, run_workers},
+};
+use crate::{
+    flow::Fields,
+    graph::Work,
+    map::ProfileGraphs,
+    order::{Orders, Ticket, Units},
+    schedule::{AddStage, Stage, timed},
+    search::Searcher,
+};
+pub use log::{SearchLog, SearchNode};
+
+/// Every search starts in one of these. The last takes the newest orders, so that a player's click
+/// does not wait for an army's.
+const QUICK_WORKERS: usize = 4;
+/// A search that holds others up is moved to one of these.
+const SLOW_WORKERS: usize = 2;
+/// So many waiting orders are a backlog.
+const BACKLOG: usize = 32;
+/// How much work the plugin may do each time that it runs. The default is 2,000.
+///
+/// Searches, and the building and repair of indices, all draw on it. It counts work and not time, so
+/// the same input gives the same routes on the same ticks on every machine. One unit is about a
+/// microsecond of one desktop core. Even at 0, a little is done.
+#[derive(Resource, Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_tilepath::request::plan"]
+#[reflect(Resource, Debug, Default, PartialEq)]
+pub struct PathBudget(pub u32);
+
+impl Default for PathBudget {
+    fn default() -> Self {
+        Self(2000)
+    }
+}
+
+#[derive(Resource, Default)]
+pub(crate) struct Planner {
+    workers: [Worker; QUICK_WORKERS + SLOW_WORKERS],
+    /// Long searches that wait for a slow worker.
+    slow_queue: VecDeque<Ticket>,
+    /// Orders whose maps are not ready, or whose units are disabled.
+    parked: Vec<Ticket>,
+    /// Answers that wait for their search logs to be played to the end.
+    held: Vec<(Job, Answer)>,
+    snapshots: Snapshots,
+    /// A running mean of the work that a job takes, by which no more are dealt than are likely to be done.
+    usual_cost: Work,
+    /// The last tick had no work to spare.
+    was_saturated: bool,
+}
+
+impl Planner {
+    /// The nodes expanded, and the searches that overran the budget, in the last run.
+    pub fn effort(&self) -> (u64, u64) {
+        self.workers.iter().fold((0, 0), |sum, worker| (sum.0 + worker.expanded, sum.1 + worker.overruns))
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.workers.iter().map(|worker| worker.searcher.bytes()).sum()
+    }
+}
+
+/// Everything that one run of the planner reads and writes, but the profile graphs.
+struct PlanningRun<'a> {
+    planner: &'a mut Planner,
+    orders: &'a mut Orders,
+    fields: &'a mut Fields,
+    units: &'a Units<'a, 'a>,
+    logs: Query<'a, 'a, &'static mut SearchLog>,
+    outcomes: Vec<(Ticket, Answer)>,
+    /// No search has yet been let run to its end on this tick.
+    may_overrun: bool,
+    work: Work,
+}
+
+pub(crate) fn plan(
+    budget: Res<PathBudget>,
+    mut planner: ResMut<Planner>,
+    mut orders: ResMut<Orders>,
+    mut graphs: ResMut<ProfileGraphs>,
+    mut fields: ResMut<Fields>,
+    units: Units,
+    mut logs: Query<&'static mut SearchLog>,
+    mut commands: Commands,
+) {
+    let budget = Work::from(budget.0.max(1)) * 1000;
+    let mut run = PlanningRun {
+        planner: &mut planner,
+        orders: &mut orders,
+        fields: &mut fields,
+        units: &units,
+        logs: logs.reborrow(),
+        outcomes: Vec::new(),
+        may_overrun: true,
+        work: budget,
+    };
+    run.pick_up(&graphs);
+
+    // Repairs come first, since they speed the searches up. Building waits for spare work, unless
+    // there has been none.
+    let mut repairs = budget / 2;
+    graphs.list.iter_mut().for_each(|profile_graph| profile_graph.graph.repair_indices(&mut repairs));
+    run.work -= budget / 2 - repairs;
+    run.update_fields(&graphs);
+    let reserve = if run.planner.was_saturated && !graphs.indices_ready() { run.work / 4 } else { 0 };
+    run.work -= reserve;
+    run.search(&graphs, budget);
+    run.planner.was_saturated = run.work <= 0;
+    // What the searches overdrew, as by taking a snapshot, comes off the reserve.
+    let mut spare = (run.work + reserve).max(reserve / 8);
+    graphs.list.iter_mut().for_each(|profile_graph| profile_graph.graph.repair_indices(&mut spare));
+    graphs.list.iter_mut().for_each(|profile_graph| profile_graph.graph.build_indices(&mut spare));
+
+    let mut outcomes = run.outcomes;
+    if !outcomes.is_empty() {
+        outcomes.sort_by_key(|(ticket, _)| ticket.number);
+        commands.queue(move |world: &mut World| {
+            outcomes.into_iter().for_each(|(ticket, answer)| deliver(world, ticket, answer))
+        });
+    }
+}
+
+impl PlanningRun<'_> {
+    /// Looks over what earlier ticks left unfinished.
+    fn pick_up(&mut self, graphs: &ProfileGraphs) {
+        self.orders.weed_tickets();
+        for ticket in self.planner.parked.drain(..).rev() {
+            self.orders.tickets.queue.push_front(ticket);
+        }
+        for (mut job, answer) in std::mem::take(&mut self.planner.held) {
+            if self.carries_on(&mut job, graphs) {
+                self.accept(job, answer, graphs);
+            }
+        }
+        for number in 0..self.planner.workers.len() {
+            let mut current = self.planner.workers[number].current.take();
+            current.take_if(|job| !self.carries_on(job, graphs));
+            let worker = &mut self.planner.workers[number];
+            (worker.current, worker.expanded, worker.overruns) = (current, 0, 0);
+            if worker.current.is_none() && worker.searcher.capacity() > 2 * graphs.most_nodes() {
+                worker.searcher = Searcher::default();
+            }
+        }
+    }
+
+    /// Fields get half of the work if orders wait, and all of it if none do.
+    fn update_fields(&mut self, graphs: &ProfileGraphs) {
+        if self.orders.tickets.queue.is_empty() {
+            self.fields.forget_searches();
+        }
+        let others_wait = !self.orders.tickets.queue.is_empty()
+            || !self.planner.slow_queue.is_empty()
+            || self.planner.workers.iter().any(|worker| worker.job_count() > 0);
+        let mut share = if others_wait { self.work / 2 } else { self.work };
+        self.work -= share;
+        for ticket in self.fields.update(graphs, &mut share).into_iter().rev() {
+            self.orders.tickets.queue.push_front(ticket);
+        }
+        self.work += share;
+    }
+
+    /// Whether a job from an earlier tick still counts. If the map has changed, it is queued anew.
+    fn carries_on(&mut self, job: &mut Job, graphs: &ProfileGraphs) -> bool {
+        job.is_late = true;
+        let Some(order) = self.orders.redeem(job.ticket) else { return false };
+        let is_outdated = job.is_outdated(graphs);
+        if is_outdated {
+            // A route that is merely hoped to be better is not worth a frame over budget.
+            order.restarts = order.restarts.saturating_add(u8::from(!order.state().seeks_shortcut()));
+            self.orders.put_back(job.ticket);
+        }
+        !is_outdated
+    }
+
+    fn search(&mut self, graphs: &ProfileGraphs, budget: Work) {
+        while self.work > 0 {
+            self.set_slow_jobs_aside(budget / 8);
+            self.fill_inboxes(graphs);
+            if self.planner.workers.iter().all(|worker| worker.job_count() == 0) {
+                break;
+            }
+            self.work = run_workers(
+                &mut self.planner.workers,
+                self.work.max(1),
+                graphs,
+                self.fields,
+                &self.units.maps,
+            );
+            for number in 0..self.planner.workers.len() {
+                let mut done = std::mem::take(&mut self.planner.workers[number].done);
+                for (job, answer) in done.drain(..) {
+                    self.planner.usual_cost += (job.spent - self.planner.usual_cost) / 64;
+                    if job.spent > 0 && self.orders.tickets.queue.len() > 4 * BACKLOG {
+                        self.fields.count_search(&job.query, job.profile_graph, job.spent, graphs);
+                    }
+                    self.accept(job, answer, graphs);
+                }
+                self.planner.workers[number].done = done;
+            }
+        }
+        self.return_unstarted_jobs();
+    }
+}
+
+pub(crate) fn plugin(app: &mut App) {
+    app.init_resource::<PathBudget>()
+        .init_resource::<Planner>()
+        .register_type::<PathBudget>()
+        .register_type::<SearchLog>()
+        .add_stage(Stage::Search, || (play_logs, timed(plan)).chain());
+}

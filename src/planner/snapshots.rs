@@ -1,0 +1,48 @@
+//! Copies of the maps for long searches, which edits would otherwise restart for ever.
+
+use std::sync::{Arc, Weak};
+
+use crate::{
+    graph::{NavGraph, Work, work},
+    map::ProfileGraphs,
+    order::Ticket,
+};
+
+struct Snapshot {
+    /// It lives for as long as some search uses it.
+    graph: Weak<NavGraph>,
+    /// The epoch of the profile graphs, and the position of its own.
+    profile_graph: (u64, usize),
+    /// The newest ticket when it was taken.
+    last_ticket: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Snapshots(Vec<Snapshot>);
+
+impl Snapshots {
+    /// A profile graph as it stood at some time after `ticket` was issued. Searches share one where they can.
+    pub fn since(
+        &mut self,
+        ticket: Ticket,
+        last_ticket: u64,
+        profile_graph: usize,
+        graphs: &ProfileGraphs,
+        work: &mut Work,
+    ) -> Arc<NavGraph> {
+        self.0.retain(|snapshot| snapshot.graph.strong_count() > 0);
+        let serves = |snapshot: &&Snapshot| {
+            snapshot.profile_graph == (graphs.epoch, profile_graph) && snapshot.last_ticket >= ticket.number
+        };
+        self.0.iter().rev().find(serves).and_then(|snapshot| snapshot.graph.upgrade()).unwrap_or_else(|| {
+            let graph = Arc::new(graphs.list[profile_graph].graph.snapshot());
+            *work -= work::COPY * graph.node_count() as Work;
+            self.0.push(Snapshot {
+                graph: Arc::downgrade(&graph),
+                profile_graph: (graphs.epoch, profile_graph),
+                last_ticket,
+            });
+            graph
+        })
+    }
+}

@@ -1,0 +1,56 @@
+//! All the tiles that a unit can move to within a budget.
+
+use bevy::prelude::*;
+use bevy_ecs_tilemap::map::TilemapType;
+use smallvec::SmallVec;
+
+use crate::{
+    grid::Site,
+    map::{Maps, Place, lattice},
+    path::{Path, PathPoint, Step},
+    search::Range,
+};
+
+/// Every tile on which a move within some budget can end, each with its cost and its route.
+///
+/// It comes from [`Standpoint::range`](crate::Standpoint::range), and does not follow later edits.
+#[derive(Clone, Debug, Default)]
+pub struct MoveRange {
+    range: Range,
+    kinds: SmallVec<(Entity, TilemapType), 1>,
+    unit_size: u8,
+}
+
+impl MoveRange {
+    pub(crate) fn new(range: Range, unit_size: u8, maps: &Maps) -> Self {
+        Self { range, kinds: maps.kinds().collect(), unit_size }
+    }
+
+    /// The tiles with their costs, cheapest first. The start is among them.
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = Step> {
+        self.range.stops().map(|(site, cost)| self.point(site).step(cost.into(), self.unit_size))
+    }
+
+    /// What it costs to go to a tile, or `None` if it is not in the range.
+    pub fn cost_to(&self, tile: impl Into<Place>) -> Option<u64> {
+        self.range.cost_to(self.site(tile.into())?).map(u64::from)
+    }
+
+    /// The cheapest route to a tile, or `None` if it is not in the range.
+    pub fn path_to(&self, tile: impl Into<Place>) -> Option<Path> {
+        let segments = self.range.segments_to(self.site(tile.into())?)?;
+        Some(Path::from_segments(self.range.start()?, &segments, self.unit_size, |site| self.point(site)))
+    }
+
+    #[inline]
+    fn point(&self, site: Site) -> PathPoint {
+        PathPoint::new(site, self.kinds.iter().copied())
+    }
+
+    fn site(&self, place: Place) -> Option<Site> {
+        let start = self.range.start()?;
+        let site = Site { map: place.map.map_or(start.map, Into::into), ..start };
+        Some(site.at(lattice::point_of(self.point(site).kind, place.cell)))
+    }
+}

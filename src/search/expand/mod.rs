@@ -1,0 +1,9 @@
+//! Successor rules: which nodes a search goes on to from each.
+
+mod backward;
+mod forward;
+mod jump_targets;
+
+pub(crate) use backward::ReverseExpander;
+pub(crate) use forward::{Expansion, GridExpander, SearchContext};
+pub(crate) use jump_targets::JumpTargets;

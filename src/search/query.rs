@@ -1,0 +1,40 @@
+//! What a search is asked, and the ways in which it can have no answer.
+
+use bevy::math::Vec2;
+
+use super::{goals::GoalSet, mode::Search};
+use crate::{
+    graph::{NavGraph, NodeId, QueryFilter},
+    grid::Site,
+};
+
+#[derive(Clone, Debug)]
+pub(crate) struct SearchQuery {
+    /// On a nav grid of the graph.
+    pub start: Site,
+    /// Where in its tile a smoothed route begins.
+    pub start_offset: Vec2,
+    pub goals: GoalSet,
+    pub or_nearest: bool,
+    pub max_cost: Option<u64>,
+    pub filter: QueryFilter,
+    pub search: Search,
+    /// The radius of the body, if the route is to be smoothed.
+    pub smoothing: Option<f32>,
+}
+
+impl SearchQuery {
+    #[inline]
+    pub fn allows_stop(&self, graph: &NavGraph, id: NodeId) -> bool {
+        self.filter.is_empty() || self.filter.at(graph.site(id)).allows_stop()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Failure {
+    /// There is no tile on which the route could end.
+    GoalBlocked,
+    Unreachable,
+    /// No route within the query's cost, or within the largest that can be counted.
+    TooCostly,
+}

@@ -1,0 +1,114 @@
+//! Reads answers back from the nodes of a finished search.
+
+use bevy::math::{IVec2, Vec2};
+
+use crate::{
+    graph::{NavGraph, NodeId, QueryFilter},
+    grid::{Dir, Site},
+    search::nodes::Arrival,
+};
+
+/// How a tile is entered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Via {
+    Step(Dir),
+    Link(u64),
+}
+
+/// One link, or steps of one direction and one cost.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Segment {
+    pub via: Via,
+    pub steps: u32,
+    pub step_cost: u32,
+    pub end: Site,
+}
+
+impl Segment {
+    /// The tiles that it enters.
+    pub fn points(&self) -> impl Iterator<Item = IVec2> {
+        let step = if let Via::Step(dir) = self.via { dir.offset() } else { IVec2::ZERO };
+        (0..self.steps as i32).rev().map(move |back| self.end.point - step * back)
+    }
+}
+
+/// A point of a smoothed route. There is at least one in each tile that it crosses.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Waypoint {
+    pub site: Site,
+    /// From the centre of the tile.
+    pub offset: Vec2,
+    /// Its share of the tile route's cost.
+    pub cost: u32,
+    pub link: Option<u64>,
+}
+
+/// A route that was found. It borrows the searcher's buffers.
+pub(crate) struct Route<'a> {
+    pub segments: &'a [Segment],
+    /// The steps of the smoothed route, if one was asked for.
+    pub waypoints: Option<&'a [Waypoint]>,
+    /// The goal that it reaches, or `None` if it settles for the nearest tile.
+    pub goal: Option<usize>,
+    pub is_cheapest: bool,
+    pub expanded: u32,
+}
+
+/// How the best route enters `id`, and what the link costs if it is one.
+#[inline]
+pub(crate) fn via(graph: &NavGraph, parent: NodeId, id: NodeId, arrival: Arrival) -> Option<(Via, u32)> {
+    if arrival == Arrival::LINK {
+        let link = graph.links_from(parent).filter(|link| link.to.id == id).min_by_key(|link| link.cost)?;
+        return Some((Via::Link(link.id), link.cost));
+    }
+    arrival.dir().map(|dir| (Via::Step(dir), 0))
+}
+
+/// The link, or the straight line over tiles of one cost, by which `arrival` leads between two nodes.
+///
+/// Costs are read from the tiles, because a teaching variant can leave a node's own out of date.
+#[inline]
+pub(crate) fn segment(
+    graph: &NavGraph,
+    filter: &QueryFilter,
+    from: NodeId,
+    to: NodeId,
+    arrival: Arrival,
+) -> Option<Segment> {
+    let (via, link_cost) = via(graph, from, to, arrival)?;
+    let nav_grid = &graph.nav_grids()[graph.nav_grid_of(to)];
+    let (grid, end) = (&nav_grid.grid, nav_grid.site(to));
+    let Via::Step(dir) = via else { return Some(Segment { via, steps: 1, step_cost: link_cost, end }) };
+    let tile_cost = filter.at(end).cost(grid.cost_of_open(to - nav_grid.base));
+    let steps = to.abs_diff(from) / grid.neighbour(to, dir).abs_diff(to);
+    Some(Segment { via, steps, step_cost: grid.step_cost(from - nav_grid.base, dir, tile_cost), end })
+}
+
+/// Follows parents from `node` to the root of a search tree, and fills `segments` with the way, in that order.
+/// `to_parent` gives a node's parent and the segment between the two. Returns the root.
+///
+/// Steps of one direction and cost become one segment.
+#[inline]
+pub(crate) fn trace(
+    mut node: NodeId,
+    segments: &mut Vec<Segment>,
+    mut to_parent: impl FnMut(NodeId) -> Option<(NodeId, Segment)>,
+) -> NodeId {
+    segments.clear();
+    while let Some((parent, segment)) = to_parent(node) {
+        match (segments.last_mut(), segment.via) {
+            (Some(last), Via::Step(dir))
+                if (last.via, last.step_cost) == (segment.via, segment.step_cost) =>
+            {
+                // The tree of a distance field is followed in the order of walking, and others against it.
+                if last.end.point + dir.offset() * segment.steps as i32 == segment.end.point {
+                    last.end = segment.end;
+                }
+                last.steps += segment.steps;
+            }
+            _ => segments.push(segment),
+        }
+        node = parent;
+    }
+    node
+}
