@@ -65,6 +65,8 @@ pub(super) struct Journey {
     pub loaded: u32,
     /// The link that the path takes from the end of the local path.
     pub link: Option<(Entity, Site)>,
+    /// The path is that of an order which has been replaced.
+    pub is_superseded: bool,
     /// The goals and how near to them the unit must stop, if not on the very tile.
     pub leeway: Option<Box<GoalSet>>,
 }
@@ -107,6 +109,9 @@ pub(super) struct Agent {
     /// More has happened than progress in a step, and its unit is yet to be told.
     pub has_news: bool,
     pub is_fixed: bool,
+    pub rests_on_tiles: bool,
+    /// It has reached a tile in this tick, and the game may yet stop it there.
+    pub is_held: bool,
     /// Something has been seen to move it. One that nothing moves must not be told to step aside.
     pub has_mover: bool,
     /// Its mover was taken away during its order, so its path is no sign of one.
@@ -130,6 +135,8 @@ pub(super) struct Agent {
     pub journey: Option<Journey>,
     /// The rules of its order.
     pub filter: QueryFilter,
+    /// The rules on where it may stop, which outlast an order that arrives or fails.
+    pub stop_filter: QueryFilter,
     pub patience: Patience,
     pub entered: SmallVec<Site, 1>,
 }
@@ -144,6 +151,9 @@ impl Agent {
             profile_graph: 0,
             speed: None,
             is_fixed: false,
+            rests_on_tiles: false,
+            is_held: false,
+            stop_filter: default(),
             has_mover: false,
             has_lost_mover: false,
             step: None,
@@ -196,7 +206,16 @@ impl Agent {
 
     /// The link that it is to take from where it stands.
     pub fn link_ahead(&self) -> Option<(Entity, Site)> {
-        if self.local_path.is_empty() { self.journey.as_ref()?.link } else { None }
+        if self.local_path.is_empty() {
+            self.journey.as_ref().filter(|journey| !journey.is_superseded)?.link
+        } else {
+            None
+        }
+    }
+
+    /// Whether the rules of its order let it park on a place.
+    pub fn may_stop_on(&self, place: Site) -> bool {
+        self.stop_filter.at(place).allows_stop()
     }
 
     pub fn wants_to_move(&self) -> bool {

@@ -90,7 +90,7 @@ impl Traffic<'_> {
         let gathering =
             agent.journey.as_ref().is_some_and(|journey| journey.leeway.is_none()).then_some(goal);
         if is_in_sight
-            && (self.is_vacant(id, goal)
+            && (self.is_vacant(id, goal) && agent.may_stop_on(goal)
                 || agent.journey.is_none() && agent.presence == Presence::Solid && !agent.can_step())
         {
             return self.set_slot(id, GoalSlot { site: goal, gathering });
@@ -120,7 +120,9 @@ impl Traffic<'_> {
         let (nav_grid, agent) = (self.nav_grid(id)?, &self.agents[id]);
         let key = (agent.profile_graph, goal);
         let blank = Gathering { tiles: Vec::new(), is_complete: false, first_free: 0, made_at: self.now };
-        let mut gathering = self.gatherings.0.remove(&key).unwrap_or(blank);
+        // The tiles round a goal depend on the rules, so only those who have none share them.
+        let is_shared = agent.filter.is_empty();
+        let mut gathering = is_shared.then(|| self.gatherings.0.remove(&key)).flatten().unwrap_or(blank);
         let place = loop {
             let is_usable = |traffic: &Self, point: IVec2| {
                 nav_grid.grid.cost_at(point) != 0 && traffic.is_vacant(id, goal.at(point))
@@ -137,7 +139,7 @@ impl Traffic<'_> {
             let free = gathering.tiles[gathering.first_free..]
                 .iter()
                 .copied()
-                .filter(|&point| is_usable(self, point) && agent.filter.at(goal.at(point)).allows_stop());
+                .filter(|&point| is_usable(self, point) && agent.may_stop_on(goal.at(point)));
             let options: Vec<IVec2> = free.take(wanted).collect();
             if options.len() == wanted || gathering.is_complete {
                 let falls_short = |point| {
@@ -156,10 +158,11 @@ impl Traffic<'_> {
                 });
             }
             let count = (2 * gathering.tiles.len()).max(32);
-            gathering.tiles = self.local_search.surroundings(nav_grid, goal.point, count, &mut self.work);
+            gathering.tiles =
+                self.local_search.surroundings(nav_grid, &agent.filter, goal.point, count, &mut self.work);
             (gathering.is_complete, gathering.first_free) = (gathering.tiles.len() < count, 0);
         };
-        self.gatherings.0.insert(key, gathering);
+        self.gatherings.0.extend(is_shared.then_some((key, gathering)));
         place
     }
 
@@ -175,6 +178,11 @@ impl Traffic<'_> {
             && may_trade(a)
             && may_trade(b)
             && gathering(a) == gathering(b)
+            && [(a, b), (b, a)].iter().all(|(taker, giver)| {
+                giver.slot.is_some_and(|slot| {
+                    taker.may_stop_on(slot.site) && !giver.stop_filter.at(slot.site).ends_move()
+                })
+            })
     }
 
     /// Takes the goal slot of a companion, if the agent stands on it or the companion bars its next step.

@@ -24,7 +24,9 @@ impl Traffic<'_> {
         for (id, agent) in
             self.agents.iter_mut().enumerate().filter(|(_, agent)| agent.presence != Presence::Absent)
         {
-            agent.seconds_left = seconds;
+            let saved =
+                if std::mem::take(&mut agent.is_held) { agent.seconds_left.min(seconds) } else { 0.0 };
+            agent.seconds_left = seconds + saved;
             links.extend(agent.step.and_then(|step| step.link).map(|_| id));
             if agent.step.is_some() { moving.push(id) } else { resting.push(id) }
         }
@@ -82,6 +84,7 @@ impl Traffic<'_> {
             if step.progress == if step.is_backing { 0.0 } else { 1.0 } && agent.is_paced() {
                 let used = (step.progress - old).abs() * step.length / agent.speed.unwrap_or(1.0);
                 agent.seconds_left = (agent.seconds_left - used).max(0.0);
+                agent.is_held = agent.rests_on_tiles;
                 finished.push(id);
             } else {
                 agent.seconds_left = 0.0;

@@ -41,6 +41,10 @@ pub struct Occupant {
     /// With a speed, in tiles a second, the plugin times the unit's steps itself and gives its position
     /// as [`Self::moved_to`]. Then it can follow another without a gap. `FollowPath` sets this.
     pub speed: Option<f32>,
+    /// A unit that has a speed rests on each tile until the next tick, and makes the time up afterwards. So
+    /// a game that reads [`Self::tiles_entered`] can stop it there. `FollowPath` sets this if it reports tiles.
+    #[reflect(default)]
+    pub rests_on_tiles: bool,
     #[reflect(ignore)]
     pub(super) report: Report,
 }
@@ -53,7 +57,7 @@ pub(super) struct Report {
     /// Where the unit is if nothing but its mover has moved it. `None` has all of it read again.
     pub position: Option<Vec2>,
     /// What was read last of the unit, and which of a path, a profile and a map it had.
-    pub settings: (Option<f32>, bool, [bool; 3]),
+    pub settings: (Option<f32>, [bool; 5]),
     pub next_step: Option<Step>,
     pub is_step_finished: bool,
     pub moved_to: Option<Vec2>,

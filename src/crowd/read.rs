@@ -36,12 +36,9 @@ pub(crate) struct OccupantData {
 pub(crate) type UnitQuery<'w, 's> = Query<'w, 's, OccupantData, Allow<Disabled>>;
 
 impl OccupantDataItem<'_, '_> {
-    fn settings(&self) -> (Option<f32>, bool, [bool; 3]) {
-        (
-            self.occupant.speed,
-            self.occupant.fixed,
-            [self.path.is_some(), self.profile.is_some(), self.map.is_some()],
-        )
+    fn settings(&self) -> (Option<f32>, [bool; 5]) {
+        let Occupant { speed, fixed, rests_on_tiles, .. } = *self.occupant;
+        (speed, [fixed, rests_on_tiles, self.path.is_some(), self.profile.is_some(), self.map.is_some()])
     }
 
     /// Whether nothing has happened to the unit that its agent does not know of.
@@ -79,6 +76,7 @@ impl Traffic<'_> {
             return self.withdraw(id);
         };
         (agent.profile_graph, agent.is_fixed) = (profile_graph, unit.occupant.fixed);
+        agent.rests_on_tiles = unit.occupant.rests_on_tiles;
         let could_step = agent.can_step();
         let loses_mover = agent.read_mover(&unit, order);
         if loses_mover {
@@ -86,6 +84,10 @@ impl Traffic<'_> {
         }
         if std::mem::take(&mut unit.occupant.bypass_change_detection().report.is_step_finished) {
             self.finish_step(id);
+        }
+
+        if self.agents[id].has_unwanted_link(&unit, order) {
+            self.release_step(id);
         }
 
         let agent = &self.agents[id];
@@ -135,14 +137,7 @@ impl Traffic<'_> {
             self.back_out(id);
         }
 
-        let is_new_path = unit
-            .path
-            .as_ref()
-            .is_some_and(|path| is_entering || path.is_changed() || self.agents[id].journey.is_none());
-        self.read_order(id, order, unit.path.as_deref(), is_new_path);
-        if is_new_path && let Some(path) = unit.path.as_deref() {
-            self.agents[id].fill_local_path(path, true);
-        }
+        self.read_order(id, order, &unit, is_entering);
     }
 
     /// Puts an agent where its unit is, or where the path of a unit with no `Transform` is.
@@ -177,14 +172,23 @@ impl Traffic<'_> {
         (agent.has_moved, agent.entered) = default();
     }
 
-    fn read_order(&mut self, id: AgentId, order: Option<&Order>, path: Option<&Path>, is_new_path: bool) {
+    fn read_order(&mut self, id: AgentId, order: Option<&Order>, unit: &OccupantDataItem, is_entering: bool) {
         let agent = &mut self.agents[id];
         let age = order.map(|order| order.age);
         let is_new_order = std::mem::replace(&mut agent.order, age) != age && age.is_some();
+        let is_changed = unit.path.as_ref().is_some_and(|path| path.is_changed());
+        let is_superseded = !is_changed
+            && agent.journey.as_ref().is_some_and(|journey| is_new_order || journey.is_superseded);
+        let path = unit.path.as_deref();
+        let is_new_path =
+            path.is_some() && (is_entering || is_changed || is_new_order || agent.journey.is_none());
         if is_new_order {
             (agent.since, agent.patience) = (self.now, Patience { least_cost_left: u64::MAX, ..default() });
         }
         agent.filter = order.map_or_default(|order| order.filter.clone());
+        if order.is_some() || unit.status.as_deref().is_none_or(|&status| status == PathStatus::Idle) {
+            agent.stop_filter = agent.filter.clone();
+        }
         let has_lost_path = path.is_none() && agent.journey.take().is_some();
         if agent.presence == Presence::Ghost {
             return;
@@ -199,8 +203,9 @@ impl Traffic<'_> {
         }
         if is_new_path && let Some((path, order)) = path.zip(order) {
             let agent = &mut self.agents[id];
-            agent.journey = Some(Journey::new(path, &order.goals));
+            agent.journey = Some(Journey { is_superseded, ..Journey::new(path, &order.goals) });
             agent.local_path.reached = path.steps_taken() as u32;
+            agent.fill_local_path(path, true);
         }
     }
 }
@@ -213,12 +218,22 @@ impl Journey {
             step_count: path.step_count(),
             loaded: path.steps_taken() as u32,
             link: None,
+            is_superseded: false,
             leeway: has_leeway.then(|| Box::new(goals.clone())),
         }
     }
 }
 
 impl Agent {
+    /// Whether it stands at a link that its newest order and path do not take.
+    fn has_unwanted_link(&self, unit: &OccupantDataItem, order: Option<&Order>) -> bool {
+        let Some(link) = self.step.and_then(|step| step.link) else { return false };
+        match &unit.path {
+            Some(path) if path.is_changed() => path.next().is_none_or(|next| next.link != Some(link)),
+            _ => self.order != order.map(|order| order.age),
+        }
+    }
+
     /// Tells whether its mover has just been taken away.
     fn read_mover(&mut self, unit: &OccupantDataItem, order: Option<&Order>) -> bool {
         let speed = unit.occupant.speed.map(|speed| if speed > 0.0 { speed.min(f32::MAX) } else { 0.0 });

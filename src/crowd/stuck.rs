@@ -2,7 +2,7 @@
 
 use super::{
     Traffic,
-    agent::{Agent, AgentId},
+    agent::{Agent, AgentId, Presence},
 };
 use crate::{
     graph::Mark,
@@ -53,7 +53,11 @@ impl Traffic<'_> {
         {
             agent.note_progress(self.now);
         }
-        let patience = &mut agent.patience;
+        let is_gone = |&other: &AgentId| self.agents[other].presence == Presence::Absent;
+        if self.agents[id].patience.obstacles.iter().any(is_gone) {
+            return Verdict::Reroute(self.obstacles(id).unwrap_or_default());
+        }
+        let patience = &mut self.agents[id].patience;
         if cost_left < patience.least_cost_left {
             (patience.least_cost_left, patience.reroutes) = (cost_left, 0);
         }
@@ -91,7 +95,9 @@ impl Traffic<'_> {
         let agent = &self.agents[id];
         let is_immovable = |other: AgentId| {
             let other = &self.agents[other];
-            other.unit.is_some() && other.is_staying() && (agent.is_big() || !other.can_be_pushed())
+            other.presence == Presence::Solid
+                && other.is_staying()
+                && (agent.is_big() || !other.can_be_pushed())
         };
         immovable.retain(|&other| is_immovable(other));
         let mut marks = Vec::new();

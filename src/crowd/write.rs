@@ -67,8 +67,10 @@ impl Traffic<'_> {
             let ends = (step_at(agent.at), Step { link: step.link, ..step_at(step.to) });
             if step.is_backing { (ends.1, ends.0) } else { ends }
         });
-        if unit.stride.origin().zip(unit.stride.target()) != ends {
-            match ends {
+        // A unit stands at a link until it is through, so a new route starts on this side.
+        let stride = ends.filter(|(_, to)| to.link.is_none());
+        if unit.stride.origin().zip(unit.stride.target()) != stride {
+            match stride {
                 Some((from, to)) => unit.stride.begin(from, to),
                 None => unit.stride.end(),
             }

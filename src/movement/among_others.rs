@@ -48,3 +48,17 @@ pub(crate) fn follow_crowd(
     }
     reporter.fire(reports);
 }
+
+/// Tells the crowd of a pause before it moves the unit any further.
+pub(crate) fn pass_on_settings(
+    mut units: Query<(&FollowPath, &mut Occupant), Or<(Changed<FollowPath>, Added<Occupant>)>>,
+) {
+    for (follow, mut occupant) in &mut units {
+        if follow.paused || follow.speed == 0.0 {
+            occupant.speed = Some(0.0);
+        }
+        if occupant.rests_on_tiles != follow.reports_tiles {
+            occupant.rests_on_tiles = follow.reports_tiles;
+        }
+    }
+}

@@ -8,7 +8,11 @@ mod start;
 
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
-use self::{alone::follow_paths, among_others::follow_crowd, start::put_on_starts};
+use self::{
+    alone::follow_paths,
+    among_others::{follow_crowd, pass_on_settings},
+    start::put_on_starts,
+};
 use crate::{
     crowd::Occupant,
     map::{Cell, Profile},
@@ -102,8 +106,7 @@ fn face(follow: &mut Mut<FollowPath>, way: Vec2) {
 
 /// A unit whose [`FollowPath`] [reports tiles](FollowPath::reports_tiles) has reached one.
 ///
-/// It stands on that step of its path, so an observer can stop it there or give it another order. Only
-/// an [`Occupant`] has set off again by then, and finishes its step first.
+/// It stands on that step of its path, so an observer can stop it there or give it another order.
 #[derive(EntityEvent, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct TileEntered {
@@ -131,7 +134,7 @@ pub struct LinkEntered {
 
 pub(crate) fn plugin(app: &mut App) {
     app.register_type::<FollowPath>()
-        .add_stage(Stage::PutOnStarts, || timed(put_on_starts))
+        .add_stage(Stage::PutOnStarts, || (timed(put_on_starts), timed(pass_on_settings)).chain())
         .add_stage(Stage::Move, || (timed(follow_paths), timed(follow_crowd)).chain())
         .add_observer(reports::number_unit)
         .add_observer(mover_replaced)

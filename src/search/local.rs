@@ -89,11 +89,12 @@ impl LocalSearch {
     pub fn surroundings(
         &mut self,
         nav_grid: &NavGrid,
+        filter: &QueryFilter,
         centre: IVec2,
         count: usize,
         work: &mut Work,
     ) -> Vec<IVec2> {
-        let (mut tiles, mut left, filter) = (Vec::new(), work::UNLIMITED, &QueryFilter::default());
+        let (mut tiles, mut left) = (Vec::new(), work::UNLIMITED);
         let goal_test = |index| {
             tiles.extend(nav_grid.grid.is_open(index).then(|| nav_grid.grid.point(index)));
             tiles.len() >= count

@@ -61,7 +61,10 @@ impl Traffic<'_> {
         let (agent, dir) = (&self.agents[id], Dir::from_offset(to - from)?);
         self.nav_grid(id)?.step(from, dir, &agent.filter)?;
         // A tile that ends the move may be entered only as the last.
-        let is_end = || agent.journey.as_ref().is_some_and(|journey| journey.end.point == to);
+        let is_end = || {
+            let end = agent.slot.map(|slot| slot.site).or(agent.journey.as_ref().map(|journey| journey.end));
+            end == Some(agent.at.at(to))
+        };
         (!agent.filter.at(agent.at.at(to)).ends_move() || is_end()).then_some(dir)
     }
 
@@ -117,6 +120,10 @@ impl Traffic<'_> {
             else {
                 continue;
             };
+            // Nobody steps aside through a one-way edge, since there may be no way back.
+            if !grid.is_regular() && !grid.moves(grid.index(point)).has(dir.opposite()) {
+                continue;
+            }
             let claims = self.occupancy.at(choice.to);
             let is_backward = agent.local_path.next().is_some_and(|next| {
                 grid.rules.topology.dot((next - agent.at.point).as_dvec2(), dir.offset().as_dvec2()) < 0.0
@@ -187,6 +194,7 @@ impl Traffic<'_> {
                 targets.push((excess, number + 1, point));
             }
         }
+        let cost_of = |point| agent.filter.at(agent.at.at(point)).cost(grid.cost_at(point));
         let is_usable =
             |point: IVec2| self.occupancy.at(agent.at.at(point)).resident.other_than(id).is_none();
         targets.into_iter().rev().take(2).filter(|target| target.0 <= most_excess).find_map(
@@ -200,8 +208,7 @@ impl Traffic<'_> {
                     };
                     let mut onward = moves.filter(heads_there).map(|dir| point + dir.offset());
                     point = onward.find(|&next| {
-                        let is_fit =
-                            || next != start && grid.cost_at(next) <= grid.cost_at(target) && is_usable(next);
+                        let is_fit = || next != start && cost_of(next) <= cost_of(target) && is_usable(next);
                         self.legal_step(id, point, next).is_some() && (next == target || is_fit())
                     })?;
                     way.push(point);

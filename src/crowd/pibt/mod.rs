@@ -40,7 +40,7 @@ impl Traffic<'_> {
             let agent = &self.agents[id];
             let (until, awaited) = agent.sleep;
             let is_woken = || awaited.is_some_and(|other| self.agents[other].last_step == self.now);
-            if self.now < until && !is_woken() || agent.is_parked() {
+            if self.now < until && !is_woken() || agent.is_held || agent.is_parked() {
                 continue;
             }
             self.find_slot(id);
@@ -71,7 +71,9 @@ impl Traffic<'_> {
     pub fn has_had_turn(&self, id: AgentId, first: AgentId) -> bool {
         let agent = &self.agents[id];
         agent.step.is_none()
-            && (agent.decided_in == *self.round || agent.wants_to_move() && self.rank(id) < self.rank(first))
+            && (agent.decided_in == *self.round
+                || agent.is_held
+                || agent.wants_to_move() && self.rank(id) < self.rank(first))
     }
 
     /// Finds an agent a step, and tells whether it has one.
@@ -132,6 +134,7 @@ impl Traffic<'_> {
     fn pull(&mut self, leader: AgentId, partner: AgentId) {
         let agent = &self.agents[partner];
         if agent.step.is_none()
+            && !agent.is_held
             && agent.can_be_pushed()
             && !(agent.is_parked() && agent.journey.is_some())
             && let Some(choice) = self.choice_of(partner, self.agents[leader].at.point)

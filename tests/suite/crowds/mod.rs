@@ -1,5 +1,7 @@
 //! Units that take up room.
 
+mod orders;
+
 use std::collections::{HashMap, HashSet};
 
 use bevy::prelude::*;
