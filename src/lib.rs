@@ -167,6 +167,7 @@ pub use schedule::{ReadMapsNow, TilePathSystems};
 pub use search::{Algorithm, Heuristic, Search, SearchEvent, Stop, Textbook};
 #[cfg(feature = "ldtk")]
 pub use sources::LdtkNav;
+pub use sources::NavTiles;
 #[cfg(feature = "tiled")]
 pub use sources::TiledNav;
 

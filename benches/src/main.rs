@@ -32,6 +32,9 @@ enum Command {
         map: PathBuf,
         #[command(flatten)]
         rules: Rules,
+        /// What holds the map's tiles.
+        #[arg(long, value_enum, default_value_t)]
+        source: world::Source,
     },
     /// Times 200 of a scenario's queries on each engine, and prints CSV.
     Compare {
@@ -58,7 +61,9 @@ enum Command {
 
 fn main() -> ExitCode {
     let result = match Arguments::parse().command {
-        Command::Solve { map, rules } => Map::read(&map, rules).and_then(|map| solve::solve(&map)),
+        Command::Solve { map, rules, source } => {
+            Map::read(&map, rules).and_then(|map| solve::solve(&map, source))
+        }
         Command::Compare { map, scenario, rules } => {
             Map::read(&map, rules).and_then(|map| compare::print(&map, &scenario))
         }

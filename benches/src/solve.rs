@@ -8,11 +8,11 @@ use bevy_tilepath::prelude::*;
 use crate::{
     Result,
     map::{Map, Rules, cost_of, read_folder, read_scenario},
-    world::Game,
+    world::{Game, Source},
 };
 
-pub fn solve(map: &Map) -> Result<()> {
-    let mut game = Game::spawn(map).keeping_paths();
+pub fn solve(map: &Map, source: Source) -> Result<()> {
+    let mut game = Game::empty().with_map_in(source, map).keeping_paths();
     let mut output = std::io::stdout().lock();
     for (number, line) in (1..).zip(std::io::stdin().lines()) {
         let line = line?;

@@ -5,6 +5,9 @@ use std::time::Duration;
 use bevy::{
     ecs::{schedule::SingleThreadedExecutor, system::SystemState},
     prelude::*,
+    sprite_render::{
+        TileData, TilemapChunk, TilemapChunkMaterial, TilemapChunkMeshCache, TilemapChunkTileData,
+    },
     time::{TimePlugin, TimeUpdateStrategy},
 };
 use bevy_ecs_tilemap::prelude::*;
@@ -12,10 +15,35 @@ use bevy_tilepath::prelude::*;
 
 use crate::map::{self, Map, Topology};
 
+/// What holds a map's tiles.
+#[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
+pub enum Source {
+    /// An entity for each tile.
+    #[default]
+    Entities,
+    /// Plain data.
+    Array,
+    /// A `TilemapChunk`, whose tiles are square.
+    Chunk,
+}
+
+fn ground(cost: u8) -> Ground {
+    if cost == 0 { Ground::Blocked } else { Ground::Cost(cost) }
+}
+
+fn kind(map: &Map) -> TilemapType {
+    if map.rules.topology == Topology::Hex {
+        TilemapType::Hexagon(HexCoordSystem::Row)
+    } else {
+        TilemapType::Square
+    }
+}
+
 pub struct Game {
     pub app: App,
     pub profile: Profile,
     pub tilemap: Entity,
+    size: UVec2,
     storage: TileStorage,
     pathfinder: SystemState<Pathfinder<'static, 'static>>,
 }
@@ -50,7 +78,7 @@ impl Game {
         }
         app.update();
         let (pathfinder, storage) = (SystemState::new(app.world_mut()), TileStorage::default());
-        Self { app, profile: default(), tilemap: Entity::PLACEHOLDER, storage, pathfinder }
+        Self { app, profile: default(), tilemap: Entity::PLACEHOLDER, size: UVec2::ZERO, storage, pathfinder }
     }
 
     pub fn empty() -> Self {
@@ -65,13 +93,8 @@ impl Game {
     pub fn with_map(mut self, map: &Map) -> Self {
         let world = self.app.world_mut();
         let size = TilemapSize::new(map.width, map.height);
-        let kind = if map.rules.topology == Topology::Hex {
-            TilemapType::Hexagon(HexCoordSystem::Row)
-        } else {
-            TilemapType::Square
-        };
         let tilemap = world
-            .spawn((nav_map(map), kind, size, TilemapGridSize::new(1.0, 1.0), Transform::default()))
+            .spawn((nav_map(map), kind(map), size, TilemapGridSize::new(1.0, 1.0), Transform::default()))
             .id();
         let mut storage = TileStorage::empty(size);
         for (position, cost) in map.tiles() {
@@ -83,7 +106,38 @@ impl Game {
             };
             storage.set(&position, tile.id());
         }
-        Self { profile: Profile::default().with_size(map.rules.size), tilemap, storage, ..self }
+        Self {
+            profile: Profile::default().with_size(map.rules.size),
+            tilemap,
+            size: size.into(),
+            storage,
+            ..self
+        }
+    }
+
+    pub fn with_map_in(mut self, source: Source, map: &Map) -> Self {
+        let (world, size) = (self.app.world_mut(), UVec2::new(map.width, map.height));
+        let tilemap = match source {
+            Source::Entities => return self.with_map(map),
+            Source::Array => {
+                let mut costs = map.tiles().map(|(_, cost)| ground(cost));
+                world.spawn((nav_map(map), kind(map), NavTiles::from_fn(size, |_, _| costs.next()))).id()
+            }
+            Source::Chunk => {
+                // A chunk makes its mesh and its material when it is inserted.
+                world.init_resource::<TilemapChunkMeshCache>();
+                world.init_resource::<Assets<Mesh>>();
+                world.init_resource::<Assets<Image>>();
+                world.init_resource::<Assets<TilemapChunkMaterial>>();
+                // A tile's texture index is its cost.
+                let settings = (0..=u8::MAX)
+                    .fold(nav_map(map), |map, cost| map.with_textures([cost.into()], ground(cost)));
+                let tiles = map.tiles().map(|(_, cost)| Some(TileData::from_tileset_index(cost.into())));
+                let chunk = TilemapChunk { chunk_size: size, tile_display_size: UVec2::ONE, ..default() };
+                world.spawn((settings, chunk, TilemapChunkTileData(tiles.collect()))).id()
+            }
+        };
+        Self { profile: Profile::default().with_size(map.rules.size), tilemap, size, ..self }
     }
 
     /// A game whose indices are built.
@@ -119,12 +173,21 @@ impl Game {
 
     /// Tells whether the tile is on the map.
     pub fn set(&mut self, tile: TilePos, cost: u8) -> bool {
-        let Some(mut tile) = self.tile(tile) else { return false };
-        match cost {
-            0 => tile.insert(Blocked),
-            1 => tile.remove::<(Blocked, TileCost)>(),
-            _ => tile.remove::<Blocked>().insert(TileCost(cost)),
-        };
+        if !tile.within_map_bounds(&self.size.into()) {
+            return false;
+        }
+        let world = self.app.world_mut();
+        if let Some(mut tiles) = world.get_mut::<NavTiles>(self.tilemap) {
+            tiles.set(tile, ground(cost));
+        } else if let Some(mut tiles) = world.get_mut::<TilemapChunkTileData>(self.tilemap) {
+            tiles[tile.to_index(&self.size.into())] = Some(TileData::from_tileset_index(cost.into()));
+        } else if let Some(mut tile) = self.tile(tile) {
+            match cost {
+                0 => tile.insert(Blocked),
+                1 => tile.remove::<(Blocked, TileCost)>(),
+                _ => tile.remove::<Blocked>().insert(TileCost(cost)),
+            };
+        }
         true
     }
 

@@ -3,7 +3,7 @@
 use crate::grid::Area;
 
 /// The most tiles in one rectangle: 8,192 squared.
-pub(super) const MOST_TILES: u64 = 1 << 26;
+pub(crate) const MOST_TILES: u64 = 1 << 26;
 
 /// Rectangles that cover `layers` and do not touch each other.
 ///

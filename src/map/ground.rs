@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use bevy::{math::CompassOctant, prelude::*};
 use bevy_ecs_tilemap::map::TilemapType;
+use serde::{Deserialize, Serialize};
 
 use super::lattice;
 use crate::grid::{Dir, DirSet, Fence};
@@ -36,14 +37,28 @@ impl Default for TileCost {
 /// The [`NavMap`](crate::NavMap) says what each terrain costs, and a [`Profile`](crate::Profile) says
 /// where one type of unit differs. [`Blocked`] and [`TileCost`] hold for every type: a tile costs
 /// the higher of its own cost and its terrain's.
-#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Reflect)]
+#[derive(
+    Component,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Reflect,
+    Serialize,
+    Deserialize,
+)]
 #[type_path = "bevy_tilepath::map::ground"]
 #[component(immutable)]
 #[reflect(Component, Debug, Default, PartialEq)]
 pub struct Terrain(pub u8);
 
 /// What a table says about tiles, in place of a component on each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect, Serialize, Deserialize)]
 #[type_path = "bevy_tilepath::map::ground"]
 #[non_exhaustive]
 pub enum Ground {
@@ -109,7 +124,7 @@ impl ClosedEdges {
         Self { no_exit: self.no_exit & others, no_entry: self.no_entry & others }
     }
 
-    pub(super) fn fence(self, kind: TilemapType) -> Fence {
+    pub(crate) fn fence(self, kind: TilemapType) -> Fence {
         let edges = if lattice::is_hex(kind) { DirSet::HEX } else { DirSet::AXES };
         let bit = |dir: Dir| {
             let facing = Dir2::new((lattice::basis(kind) * dir.offset().as_dvec2()).as_vec2());
@@ -135,7 +150,7 @@ pub(crate) fn checked_cost(cost: u8) -> u8 {
 
 /// A cell's ground, before any unit type has put a price on its terrain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Surface {
+pub(crate) struct Surface {
     /// Zero when blocked.
     pub cost: u8,
     pub terrain: u8,
@@ -188,7 +203,7 @@ impl From<Ground> for Surface {
 /// What a tilemap's tiles are when their components do not say.
 #[derive(Clone, Debug, Default, PartialEq, Reflect)]
 #[type_path = "bevy_tilepath::map::ground"]
-pub(super) struct GroundTable {
+pub(crate) struct GroundTable {
     pub textures: BTreeMap<u32, Ground>,
     /// For tiles whose texture is not listed.
     pub others: Option<Ground>,

@@ -1,6 +1,10 @@
-//! What one tilemap's tiles say, cell by cell.
+//! What one layer's tiles say, cell by cell. The edits of every source end here.
 
-use bevy::{ecs::entity::EntityIndex, platform::collections::HashMap, prelude::*};
+use bevy::{
+    ecs::{change_detection::Tick, entity::EntityIndex},
+    platform::collections::HashMap,
+    prelude::*,
+};
 use bevy_ecs_tilemap::prelude::*;
 
 use super::{
@@ -24,7 +28,7 @@ enum Weight {
 
 /// What a layer says about a cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Word {
+pub(crate) struct Word {
     weight: Weight,
     pub surface: Surface,
 }
@@ -61,26 +65,31 @@ impl Word {
 
 /// Everything that is read from one tile entity.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Reading {
+pub(crate) struct Reading {
     pub word: Word,
     pub fence: Fence,
 }
 
 /// What a layer is made from. If any of it changes, the tiles are read anew.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Source {
+pub(crate) struct Source {
     pub tilemap: Entity,
+    /// Its tiles are not entities.
+    pub is_array: bool,
     pub kind: TilemapType,
     pub size: UVec2,
     pub table: GroundTable,
 }
 
-pub(super) struct Layer {
+pub(crate) struct Layer {
     pub source: Source,
     /// The lattice point of the map on which tile (0, 0) lies.
     pub offset: IVec2,
     /// Where its cells begin in the numbering of all layers' cells. `None` until its tiles are read.
     pub first_slot: Option<u32>,
+    /// The change tick of the array that it was read from. `None` until then.
+    pub version: Option<Tick>,
+    area: Area,
     cells: Palette<Reading>,
     /// Tiles that came to a cell that had one, as happens when a game replaces or swaps tiles.
     extras: HashMap<u32, Vec<(EntityIndex, Reading)>>,
@@ -90,7 +99,20 @@ pub(super) struct Layer {
 impl Layer {
     /// It has no cells until [`Self::allocate`], so that a map that is too large costs nothing.
     pub fn new(source: Source, offset: IVec2) -> Self {
-        Self { source, offset, first_slot: None, cells: default(), extras: default(), tile_count: 0 }
+        let last = source.size.as_ivec2() - 1;
+        let corner = |x, y| lattice::point_of(source.kind, Cell::new(x, y)) + offset;
+        let area = Area::spanning(corner(0, 0), corner(last.x, last.y))
+            .union(Area::spanning(corner(last.x, 0), corner(0, last.y)));
+        Self {
+            source,
+            offset,
+            first_slot: None,
+            version: None,
+            area,
+            cells: default(),
+            extras: default(),
+            tile_count: 0,
+        }
     }
 
     pub fn allocate(&mut self) {
@@ -107,10 +129,7 @@ impl Layer {
 
     /// The smallest rectangle of the map's lattice that holds the layer.
     pub fn area(&self) -> Area {
-        let last = self.source.size.as_ivec2() - 1;
-        let corner = |x, y| lattice::point_of(self.source.kind, Cell::new(x, y)) + self.offset;
-        Area::spanning(corner(0, 0), corner(last.x, last.y))
-            .union(Area::spanning(corner(last.x, 0), corner(0, last.y)))
+        self.area
     }
 
     #[inline]
@@ -131,13 +150,13 @@ impl Layer {
 
     /// Lays this layer over `below`, which holds a row of cells from `first` on.
     pub fn lay_over(&self, first: IVec2, below: &mut [Reading]) {
+        let row = Area { min: first, max: first + IVec2::new(below.len() as i32 - 1, 0) };
+        let Some(Area { min, max }) = self.area.overlap(row) else { return };
         let filler = self
             .source
             .table
             .empty
             .map_or(default(), |ground| Word { weight: Weight::Filler, surface: ground.into() });
-        let row = Area { min: first, max: first + IVec2::new(below.len() as i32 - 1, 0) };
-        let Some(Area { min, max }) = self.area().overlap(row) else { return };
         for (x, below) in (min.x..max.x + 1).zip(&mut below[(min.x - first.x) as usize..]) {
             if let Some(index) = self.index_at(first.with_x(x)) {
                 let own = self.get(index);
@@ -159,6 +178,41 @@ impl Layer {
         self.extras.get(&index).into_iter().flatten().fold(self.cells.get(index), |all, &(_, extra)| {
             Reading { word: all.word.beside(extra.word), fence: all.fence.union(extra.fence) }
         })
+    }
+
+    /// Gives the cells of a rectangle, with both its corners, what `read` says of their indices.
+    #[inline]
+    pub fn write(&mut self, cells: URect, dirty: &mut Vec<Area>, read: impl Fn(u32) -> Reading) {
+        for y in cells.min.y..=cells.max.y {
+            let row = y * self.source.size.x;
+            for index in row + cells.min.x..row + cells.max.x + 1 {
+                let (was_unset, reading) = (self.cells.is_unset(index), read(index));
+                if reading != self.cells.get(index) {
+                    self.cells.set(index, reading);
+                    self.tile_count =
+                        self.tile_count + u32::from(was_unset) - u32::from(self.cells.is_unset(index));
+                    // All of a new layer is dirty already.
+                    if self.version.is_some() {
+                        self.mark_dirty(index, dirty);
+                    }
+                }
+            }
+        }
+    }
+
+    #[inline]
+    pub fn write_all(&mut self, dirty: &mut Vec<Area>, read: impl Fn(u32) -> Reading) {
+        self.write(URect { min: UVec2::ZERO, max: self.source.size - 1 }, dirty, read);
+    }
+
+    /// Notes that a cell has changed. Cells that follow each other in a row share one area.
+    pub fn mark_dirty(&self, index: u32, dirty: &mut Vec<Area>) {
+        let point = self.point(index);
+        match dirty.last_mut() {
+            Some(last) if last.contains(point) => {}
+            Some(last) if last.min.y == point.y && last.max + IVec2::X == point => last.max = point,
+            _ => dirty.push(Area::point(point)),
+        }
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use bevy::{
     ecs::{entity_disabling::Disabled, system::SystemParam},
-    math::{Affine3A, DAffine2, DMat2},
+    math::Affine3A,
     prelude::*,
 };
 
@@ -57,14 +57,6 @@ impl WorldTransforms for Placements<'_, '_> {
 impl Placements<'_, '_> {
     pub fn on<'a>(&'a self, maps: &'a Maps) -> Locator<'a> {
         Locator { maps, relations: &self.relations, transforms: self }
-    }
-
-    /// The entity's transform as seen from above, and its z.
-    pub fn plane(&self, entity: Entity) -> (DAffine2, f32) {
-        let world = self.transform(entity).unwrap_or_default();
-        let [x, y, origin] =
-            [world.x_axis, world.y_axis, world.translation].map(|axis| axis.truncate().as_dvec2());
-        (DAffine2::from_mat2_translation(DMat2::from_cols(x, y), origin), world.translation.z)
     }
 }
 

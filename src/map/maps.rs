@@ -20,7 +20,7 @@ pub(crate) struct Maps {
     /// As `rearranged`, for links. Whoever acts on it clears it.
     pub relinked: bool,
     pub(super) footprints: EntityHashMap<PlacedFootprint>,
-    pub(super) tiles: TileIndex,
+    pub tiles: TileIndex,
 }
 
 impl Maps {

@@ -1,5 +1,6 @@
-//! Reads tilemap entities into tiles that a grid can take, and converts between tiles and the world.
+//! Stacks layers, footprints and links into tiles that a grid can take, and converts between tiles and the world.
 
+mod arrange;
 mod cell;
 mod footprint;
 mod graphs;
@@ -12,12 +13,12 @@ mod locate;
 mod maps;
 mod nav_map;
 mod palette;
+mod plane;
 mod profile;
 mod read_footprints;
-mod read_layers;
 mod read_links;
-mod read_tiles;
 mod state;
+mod status;
 mod tile_index;
 mod touched;
 mod transform;
@@ -25,17 +26,23 @@ mod transform;
 use bevy::prelude::*;
 
 use crate::schedule::{AddStage, Stage, timed};
+pub(crate) use arrange::{Shape, size_fault};
 pub use cell::{Cell, OnMap, Place};
 pub use footprint::Footprint;
 pub(crate) use graphs::{ProfileGraph, ProfileGraphs};
-pub(crate) use ground::checked_cost;
+pub(crate) use grid_bounds::MOST_TILES;
 pub use ground::{Blocked, ClosedEdges, Ground, Terrain, TileCost};
+pub(crate) use ground::{Surface, checked_cost};
+pub(crate) use layer::{Layer, Reading, Source, Word};
 pub use link::Link;
 pub(crate) use locate::{Locator, Placements, Relations, WorldTransforms};
 pub(crate) use maps::Maps;
 pub use nav_map::{NavLayer, NavMap};
+pub(crate) use palette::Palette;
 pub use profile::Profile;
 pub(crate) use state::{MapState, Status};
+pub(crate) use tile_index::TileEntity;
+pub(crate) use touched::{Touched, restructure};
 pub(crate) use transform::MapTransform;
 
 pub(crate) fn plugin(app: &mut App) {
@@ -53,10 +60,9 @@ pub(crate) fn plugin(app: &mut App) {
         .add_plugins((touched::plugin, graphs::plugin))
         .add_stage(Stage::ReadTiles, || {
             (
-                timed(read_layers::read_layers),
                 timed(read_footprints::read_footprints),
                 timed(read_links::read_links),
-                timed(read_tiles::read_tiles),
+                timed(status::settle_maps),
             )
                 .chain()
         })

@@ -5,7 +5,7 @@ use bevy::platform::collections::HashMap;
 /// The code of a value for which the palette had no room.
 const RARE: u8 = u8::MAX;
 
-pub(super) struct Palette<T> {
+pub(crate) struct Palette<T> {
     /// Positions in `values`.
     codes: Vec<u8>,
     /// The first is the default.

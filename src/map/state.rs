@@ -1,6 +1,10 @@
 //! All that is known of one map, from which any unit type's tiles can be worked out.
 
-use bevy::{math::DAffine2, platform::collections::HashMap, prelude::*};
+use bevy::{
+    math::{Affine3A, DAffine2},
+    platform::collections::HashMap,
+    prelude::*,
+};
 use bevy_ecs_tilemap::map::TilemapType;
 use smallvec::SmallVec;
 
@@ -10,6 +14,7 @@ use super::{
     lattice,
     layer::{Layer, Reading},
     nav_map::NavMap,
+    plane::Plane,
     profile::Profile,
     transform::MapTransform,
 };
@@ -35,9 +40,9 @@ pub(crate) struct MapState {
     /// Why it cannot be used.
     pub(super) fault: Option<String>,
     /// From the bottom up.
-    pub(super) layers: Vec<Layer>,
-    /// The tilemap that the transform is taken from, and its transform then.
-    pub(super) reference: Option<(Entity, DAffine2)>,
+    pub layers: Vec<Layer>,
+    /// The entity that the transform is taken from, and its transform then.
+    pub(super) reference: Option<(Entity, Affine3A)>,
     /// The footprints on each tile that has any.
     pub(super) footprints: HashMap<IVec2, SmallVec<(Entity, Surface), 1>>,
 }
@@ -48,7 +53,7 @@ impl MapState {
             entity,
             settings,
             status: Status::Loading,
-            transform: MapTransform::new(TilemapType::Square, DAffine2::IDENTITY),
+            transform: MapTransform::new(TilemapType::Square, Plane::XY, DAffine2::IDENTITY),
             grid_bounds: Vec::new(),
             dirty: Vec::new(),
             fault: None,

@@ -1,19 +1,16 @@
-//! Follows the tile entities into their layers.
-//!
-//! The entities are the truth, and not the `TileStorage`, which keeps despawned and moved tiles.
+//! Remembers which cell each tile entity is in.
 
 use bevy::{
-    ecs::{change_detection::Tick, entity::EntityHashMap, query::QueryData},
+    ecs::{change_detection::Tick, entity::EntityHashMap},
     prelude::*,
 };
 use bevy_ecs_tilemap::prelude::*;
 
 use super::{
-    ground::{Blocked, ClosedEdges, Surface, Terrain, TileCost},
-    layer::{Reading, Word},
+    layer::{Reading, Source},
     state::MapState,
 };
-use crate::grid::{Area, Site};
+use crate::grid::Site;
 
 const NO_SLOT: u32 = u32::MAX;
 
@@ -31,7 +28,7 @@ struct Shelf {
 /// Remembers each tile's cell, to vacate it when the tile moves or goes. To keep that to four bytes
 /// a tile, the cells of all layers are numbered in one sequence of *slots*.
 #[derive(Default)]
-pub(super) struct TileIndex {
+pub(crate) struct TileIndex {
     /// By entity index.
     slots: Vec<u32>,
     /// By first slot.
@@ -39,104 +36,34 @@ pub(super) struct TileIndex {
     shelf_of_tilemap: EntityHashMap<usize>,
     /// The shelf used last, since tiles of one tilemap come in long runs.
     recent: Option<(Entity, Shelf)>,
-    scanned_at: Tick,
+    pub scanned_at: Tick,
 }
 
-#[derive(QueryData)]
-pub(super) struct TileData {
-    position: &'static TilePos,
-    tilemap: &'static TilemapId,
-    texture: Option<&'static TileTextureIndex>,
-    blocked: Has<Blocked>,
-    cost: Option<&'static TileCost>,
-    terrain: Option<&'static Terrain>,
-    edges: Option<&'static ClosedEdges>,
-}
-
-pub(super) type Scan<'w, 's> = Query<
-    'w,
-    's,
-    (Entity, Ref<'static, TilePos>, Ref<'static, TilemapId>, Option<Ref<'static, TileTextureIndex>>),
->;
-
-/// Calls `each` with the tiles whose position, tilemap or texture has changed.
-///
-/// This scan is the only idle work that grows with the map, so it reads the ticks block by block,
-/// which is many times faster than a `Changed` filter.
-fn find_changed(scan: &Scan, (since, now): (Tick, Tick), reads_textures: bool, mut each: impl FnMut(Entity)) {
-    const BLOCK: usize = 256;
-    let age_limit = now.get().wrapping_sub(since.get());
-    let is_new = |tick: &Tick| now.get().wrapping_sub(tick.get()) < age_limit;
-    let Ok(tables) = scan.contiguous_iter() else {
-        // The game has a disabling component that is not stored in tables.
-        for (tile, position, tilemap, texture) in scan {
-            let ticks = [
-                Some(position.last_changed()),
-                Some(tilemap.last_changed()),
-                texture.map(|texture| texture.last_changed()),
-            ];
-            if ticks.iter().flatten().any(is_new) {
-                each(tile);
-            }
-        }
-        return;
-    };
-    for (tiles, positions, tilemaps, textures) in tables {
-        let textures =
-            if reads_textures { textures.map(|textures| textures.changed_ticks_slice()) } else { None };
-        let columns = [Some(positions.changed_ticks_slice()), Some(tilemaps.changed_ticks_slice()), textures];
-        for start in (0..tiles.len()).step_by(BLOCK) {
-            let block = start..tiles.len().min(start + BLOCK);
-            let has_new =
-                |column: &&[Tick]| column[block.clone()].iter().fold(false, |any, tick| any | is_new(tick));
-            if columns.iter().flatten().any(has_new) {
-                block
-                    .filter(|&row| columns.iter().flatten().any(|column| is_new(&column[row])))
-                    .for_each(|row| each(tiles[row]));
-            }
-        }
-    }
+/// A tile entity: where it says that it is, and what it says there.
+pub(crate) trait TileEntity {
+    fn tilemap(&self) -> Entity;
+    fn position(&self) -> TilePos;
+    fn read(&self, source: &Source) -> Reading;
 }
 
 impl TileIndex {
-    /// Reads the tiles that were `touched`, that have changed, or whose layers are new.
-    pub fn update(
-        &mut self,
-        maps: &mut [MapState],
-        touched: Vec<Entity>,
-        tiles: &Query<(Entity, TileData)>,
-        scan: &Scan,
-        now: Tick,
-    ) {
-        let since = std::mem::replace(&mut self.scanned_at, now);
-        if !self.shelves.is_empty() {
-            let reads_textures =
-                maps.iter().flat_map(|map| &map.layers).any(|layer| !layer.source.table.textures.is_empty());
-            // Despawned tiles come first, since a new tile may have the index of one.
-            let are_all_new = self.shelves.iter().all(|shelf| shelf.is_new);
-            if !are_all_new {
-                touched
-                    .into_iter()
-                    .for_each(|tile| self.follow(tile, tiles.get(tile).ok().map(|(_, data)| data), maps));
-                let follow = |tile| self.follow(tile, tiles.get(tile).ok().map(|(_, data)| data), maps);
-                find_changed(scan, (since, now), reads_textures, follow);
-            }
-            if self.shelves.iter().any(|shelf| shelf.is_new) {
-                tiles.iter().for_each(
-                    #[inline(always)]
-                    |(tile, data)| self.read_if_new(tile, &data, maps),
-                );
-            }
-            self.shelves.iter_mut().for_each(|shelf| shelf.is_new = false);
-            self.recent = None;
-        }
+    /// Whether any layer has tile entities that were read before, and whether any has not been read.
+    pub fn has_old_and_new_layers(&self) -> (bool, bool) {
+        (self.shelves.iter().any(|shelf| !shelf.is_new), self.shelves.iter().any(|shelf| shelf.is_new))
+    }
+
+    /// Ends a reading of the tiles.
+    pub fn finish(&mut self, now: Tick) {
+        self.shelves.iter_mut().for_each(|shelf| shelf.is_new = false);
+        (self.recent, self.scanned_at) = (None, now);
     }
 
     /// Forgets the tiles of layers that are gone, and finds slots for new layers.
     pub fn shelve(&mut self, maps: &mut [MapState]) {
         let old = std::mem::take(&mut self.shelves);
         for (map_number, map) in maps.iter().enumerate() {
-            self.shelves.extend(map.layers.iter().enumerate().map(|(number, layer)| Shelf {
+            let layers = map.layers.iter().enumerate().filter(|(_, layer)| !layer.source.is_array);
+            self.shelves.extend(layers.map(|(number, layer)| Shelf {
                 map: map_number,
                 layer: number,
                 first_slot: layer.first_slot.unwrap_or(NO_SLOT),
@@ -198,12 +125,9 @@ impl TileIndex {
 
     /// Where a tile belongs, and what it says there.
     #[inline(always)]
-    fn read(shelf: Shelf, data: &TileDataItem, maps: &[MapState]) -> Option<(u32, Reading)> {
+    fn read(shelf: Shelf, data: &impl TileEntity, maps: &[MapState]) -> Option<(u32, Reading)> {
         let layer = &maps[shelf.map].layers[shelf.layer];
-        let listed = layer.source.table.ground(data.texture.map(|texture| texture.0));
-        let word = Word::of_tile(Surface::read(data.blocked, data.cost, data.terrain, listed));
-        let fence = data.edges.map(|edges| edges.fence(layer.source.kind)).unwrap_or_default();
-        Some((layer.index_of(*data.position)?, Reading { word, fence }))
+        Some((layer.index_of(data.position())?, data.read(&layer.source)))
     }
 
     #[inline(always)]
@@ -221,8 +145,8 @@ impl TileIndex {
 
     /// Reads a tile whose layer is new. All of such a layer is dirty already.
     #[inline(always)]
-    fn read_if_new(&mut self, tile: Entity, data: &TileDataItem, maps: &mut [MapState]) {
-        if let Some(shelf) = self.shelf_of(data.tilemap.0).filter(|shelf| shelf.is_new)
+    pub fn read_if_new(&mut self, tile: Entity, data: &impl TileEntity, maps: &mut [MapState]) {
+        if let Some(shelf) = self.shelf_of(data.tilemap()).filter(|shelf| shelf.is_new)
             && let Some(read) = Self::read(shelf, data, maps)
         {
             self.put(tile, shelf, read, maps);
@@ -231,10 +155,10 @@ impl TileIndex {
 
     /// Takes a tile out of the cell that it was in, and puts it where it is now, unless that is on a
     /// new layer or on none.
-    fn follow(&mut self, tile: Entity, data: Option<TileDataItem>, maps: &mut [MapState]) {
+    pub fn follow(&mut self, tile: Entity, data: Option<impl TileEntity>, maps: &mut [MapState]) {
         let from = self.cell_of(tile);
         let to = data.and_then(|data| {
-            let shelf = self.shelf_of(data.tilemap.0).filter(|shelf| !shelf.is_new)?;
+            let shelf = self.shelf_of(data.tilemap()).filter(|shelf| !shelf.is_new)?;
             Some((shelf, Self::read(shelf, &data, maps)?))
         });
         let cells = [from, to.map(|(shelf, (index, _))| (shelf, index))];
@@ -251,9 +175,8 @@ impl TileIndex {
         for (shelf, index, before) in before.into_iter().flatten() {
             let map = &mut maps[shelf.map];
             let layer = &map.layers[shelf.layer];
-            let area = Area::point(layer.point(index));
-            if layer.get(index) != before && map.dirty.last() != Some(&area) {
-                map.dirty.push(area);
+            if layer.get(index) != before {
+                layer.mark_dirty(index, &mut map.dirty);
             }
         }
     }

@@ -17,7 +17,7 @@ use super::{
 };
 
 #[derive(Resource, Default)]
-pub(super) struct Touched {
+pub(crate) struct Touched {
     /// Tiles and footprints to read again, some of them despawned.
     pub entities: Vec<Entity>,
     /// A map, layer or link may have gone or come back.
@@ -48,7 +48,7 @@ fn touch<E: EventPattern<Event: EntityEvent>>(event: On<E>, mut touched: ResMut<
     touched.entities.push(event.event_target());
 }
 
-fn restructure<E: EventPattern<Event: EntityEvent>>(
+pub(crate) fn restructure<E: EventPattern<Event: EntityEvent>>(
     event: On<E>,
     structural: Query<
         (),

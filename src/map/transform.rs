@@ -6,20 +6,24 @@ use bevy::{
 };
 use bevy_ecs_tilemap::map::TilemapType;
 
-use super::lattice::{self, FAR};
+use super::{
+    lattice::{self, FAR},
+    plane::Plane,
+};
 use crate::grid::Topology;
 
-/// Converts between one map's lattice and the x and y of the world.
+/// Converts between one map's lattice and the coordinates of its plane.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct MapTransform {
     pub kind: TilemapType,
+    pub plane: Plane,
     pub to_world: DAffine2,
     pub to_lattice: DAffine2,
 }
 
 impl MapTransform {
-    pub fn new(kind: TilemapType, to_world: DAffine2) -> Self {
-        Self { kind, to_world, to_lattice: to_world.inverse() }
+    pub fn new(kind: TilemapType, plane: Plane, to_world: DAffine2) -> Self {
+        Self { kind, plane, to_world, to_lattice: to_world.inverse() }
     }
 
     /// The shape of the tiles, which does not depend on how many neighbours they have.

@@ -61,6 +61,8 @@ impl Command for ReadMapsNow {
 /// The parts of [`TilePathSystems`], in the order in which they run. Each folder puts its systems in them.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Stage {
+    ReadEditors,
+    ReadSources,
     ReadTiles,
     UpdateGraphs,
     TrimSearchers,
@@ -83,7 +85,7 @@ pub(crate) fn configure(app: &mut App, schedule: InternedScheduleLabel) {
     for label in [schedule, PostStartup.intern(), OnDemand.intern()] {
         let sets = (Set::ReadMaps, Set::Plan, Set::Crowd, Set::Move, Set::Arrive);
         let stages = (
-            (ReadTiles, UpdateGraphs, TrimSearchers).chain().in_set(Set::ReadMaps),
+            (ReadEditors, ReadSources, ReadTiles, UpdateGraphs, TrimSearchers).chain().in_set(Set::ReadMaps),
             (FollowTargets, KeepFields, Review, Search, PutOnStarts).chain().in_set(Set::Plan),
             Crowd.in_set(Set::Crowd),
             Move.in_set(Set::Move),

@@ -16,6 +16,9 @@ use bevy::{
         tracing_subscriber::{Layer, Registry, layer::Context, prelude::*},
     },
     prelude::*,
+    sprite_render::{
+        TileData, TilemapChunk, TilemapChunkMaterial, TilemapChunkMeshCache, TilemapChunkTileData,
+    },
     time::TimeUpdateStrategy,
 };
 use bevy_ecs_tilemap::prelude::*;
@@ -69,7 +72,17 @@ pub struct History {
     pub last_path: Option<Path>,
 }
 
+/// What holds the tiles of a game's map.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Source {
+    Entities,
+    Array,
+    /// A texture index is the code of a symbol.
+    Chunk,
+}
+
 pub struct Game {
+    pub source: Source,
     pub app: App,
     pub map: Entity,
 }
@@ -105,7 +118,7 @@ impl Game {
             });
         app.finish();
         app.cleanup();
-        Self { app: std::mem::take(app), map: Entity::PLACEHOLDER }
+        Self { source: Source::Entities, app: std::mem::take(app), map: Entity::PLACEHOLDER }
     }
 
     pub fn new(picture: &str) -> Self {
@@ -117,9 +130,32 @@ impl Game {
     }
 
     pub fn with_map(mut self, picture: &str, kind: TilemapType, map: NavMap) -> Self {
-        self.map = self.tilemap(picture, kind, map);
+        self.map = match self.source {
+            Source::Entities => self.tilemap(picture, kind, map),
+            Source::Array => self.spawn((map, kind, TilemapGridSize::new(TILE, TILE), nav_tiles(picture))),
+            Source::Chunk => self.chunk(picture, map),
+        };
         self.update();
         self
+    }
+
+    pub fn with_source(self, source: Source) -> Self {
+        Self { source, ..self }
+    }
+
+    /// A chunk whose tiles lie where those of [`Self::tilemap`] would.
+    fn chunk(&mut self, picture: &str, map: NavMap) -> Entity {
+        // A chunk makes its mesh and its material when it is inserted.
+        self.app.init_resource::<TilemapChunkMeshCache>().init_resource::<Assets<TilemapChunkMaterial>>();
+        self.app.init_resource::<Assets<Mesh>>().init_resource::<Assets<Image>>();
+        let symbols = ('1'..='9').chain('a'..='z').chain(['@']);
+        let map =
+            symbols.fold(map, |map, symbol| map.with_textures([symbol.into()], ground(symbol).unwrap()));
+        let chunk_size = nav_tiles(picture).size();
+        let chunk = TilemapChunk { chunk_size, tile_display_size: UVec2::splat(TILE as u32), ..default() };
+        let tiles = TilemapChunkTileData(picture.replace('/', "").chars().map(chunk_tile).collect());
+        let transform = Transform::from_translation(-chunk.calculate_tile_transform(UVec2::ZERO).translation);
+        self.spawn((map, chunk, tiles, transform))
     }
 
     pub fn world(&mut self) -> &mut World {
@@ -166,8 +202,18 @@ impl Game {
     }
 
     pub fn set(&mut self, tile: TilePos, symbol: char) {
-        let tile = self.tile(self.map, tile);
-        describe(self.entity(tile).remove::<(Blocked, TileCost, Terrain)>(), symbol);
+        let map = self.map;
+        match self.source {
+            Source::Entities => {
+                let tile = self.tile(map, tile);
+                describe(self.entity(tile).remove::<(Blocked, TileCost, Terrain)>(), symbol);
+            }
+            Source::Array => self.world().get_mut::<NavTiles>(map).unwrap().set(tile, ground(symbol)),
+            Source::Chunk => {
+                let index = tile.to_index(&self.get::<TilemapChunk>(map).unwrap().chunk_size.into());
+                self.world().get_mut::<TilemapChunkTileData>(map).unwrap()[index] = chunk_tile(symbol);
+            }
+        }
     }
 
     pub fn update(&mut self) {
@@ -324,6 +370,26 @@ impl Layer<Registry> for Capture {
             });
         }
     }
+}
+
+pub fn ground(symbol: char) -> Option<Ground> {
+    Some(match symbol {
+        ' ' => return None,
+        '.' => Ground::Cost(1),
+        '@' => Ground::Blocked,
+        '1'..='9' => Ground::Cost(symbol as u8 - b'0'),
+        _ => Ground::Terrain(Terrain(symbol as u8 - b'a' + 1)),
+    })
+}
+
+pub fn nav_tiles(picture: &str) -> NavTiles {
+    let grounds: Vec<_> = picture.replace('/', "").chars().map(ground).collect();
+    let height = picture.split('/').count();
+    NavTiles::from_slice(((grounds.len() / height) as u32, height as u32), &grounds)
+}
+
+fn chunk_tile(symbol: char) -> Option<TileData> {
+    (symbol != ' ').then(|| TileData::from_tileset_index(symbol as u16))
 }
 
 pub fn describe(entity: &mut EntityWorldMut, symbol: char) {

@@ -26,4 +26,5 @@ mod queries;
 mod routes;
 mod saved;
 mod smoothing;
+mod sources;
 mod textbook;

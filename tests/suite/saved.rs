@@ -10,7 +10,7 @@ use bevy::{
 };
 use bevy_tilepath::prelude::*;
 
-use crate::game::{Game, Heard, at};
+use crate::game::{Game, Heard, at, nav_tiles};
 
 const HALL: &str = "........../........../@@@@@@@.../........../..........";
 const CELLAR: &str = "....../.@@@@./......";
@@ -170,6 +170,28 @@ fn units_saved_in_mid_walk_go_on_and_arrive() {
 fn a_scene_from_version_0_1_still_opens() {
     let file = FilePath::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/castle-0.1.scn.ron");
     assert_all_arrive(load_castle(&file, false));
+}
+
+#[test]
+fn plain_data_is_saved_with_its_shape_and_its_edges() {
+    use bevy_ecs_tilemap::prelude::*;
+    let mut tiles = nav_tiles(".3../.@ a");
+    tiles.set_edges(at(2, 0), ClosedEdges::default().wall(bevy::math::CompassOctant::East));
+    let shape = (TilemapType::Hexagon(HexCoordSystem::RowOdd), TilemapGridSize::new(20.0, 30.0));
+    let mut old = new_game();
+    let map = old.spawn((NavMap::default(), tiles.clone(), shape));
+    old.update();
+    let registry = old.world().resource::<AppTypeRegistry>().clone();
+    let scene = DynamicWorldBuilder::from_world(old.world(), &registry.read()).extract_entity(map).build();
+    let file = write("plain-data", &scene.serialize(&registry.read()).unwrap());
+
+    let mut game = new_game();
+    read(&file, &mut game).write_to_world(game.world(), &mut default()).unwrap();
+    game.update();
+    assert_eq!(game.world().query::<&NavTiles>().single(game.app.world()).unwrap(), &tiles);
+    assert_eq!(game.centre(at(1, 1)), old.centre(at(1, 1)));
+    assert_eq!(game.cost(at(0, 0), at(2, 0)), Ok(40));
+    assert_eq!(game.cost(at(0, 0), at(3, 0)), Err(PathError::Unreachable));
 }
 
 #[test]

@@ -17,7 +17,7 @@ use crate::{
     generate::{caves, queries, terrain},
     map::{Map, Trip},
     timing::{best_of, percentile, timed},
-    world::{Game, nav_map},
+    world::{Game, Source, nav_map},
 };
 
 const RUNS: usize = 7;
@@ -89,6 +89,7 @@ pub fn measure(map: &Map) {
         row(&format!("… searches that overran to finish, of {}", frames.len()), Target::None, overruns);
     }
     idle();
+    first_answer();
 
     ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(1).build());
     // Both are measured against the queries, since the machine's speed drifts.
@@ -134,23 +135,35 @@ fn under_edits(map: &Map) -> (Vec<f64>, f64) {
     (frames, overruns)
 }
 
+/// From nothing to the answer of one order across the map, from each source.
+fn first_answer() {
+    let map = caves(2048);
+    let trip = queries(&map, &mut Game::without_indices(&map), 1, u32::MAX);
+    let [entities, array, chunk] = [Source::Entities, Source::Array, Source::Chunk].map(|source| {
+        let run = || {
+            let game = Game::empty();
+            let (game, spawning) = timed(|| game.with_map_in(source, &map));
+            spawning + answer_all(&mut { game }, &trip).iter().sum::<f64>()
+        };
+        (0..3).map(|_| run()).fold(f64::INFINITY, f64::min)
+    });
+    row("The first answer on 2048², from tile entities, in milliseconds", Target::None, entities / 1000.0);
+    row("… from plain data: times as soon", AtLeast(5.0), entities / array);
+    row("… from a `TilemapChunk`: times as soon", Target::None, entities / chunk);
+}
+
 fn idle() {
     let frame = |game: &mut Game| best_of(300, || game.app.update());
     // A map with no tile entities has nothing to scan, and everything else.
     let without_tiles = |size: u32| {
         let mut game = Game::empty();
-        game.world().spawn((
-            NavMap::default().with_empty_cells(Ground::Cost(1)),
-            TilemapType::Square,
-            TilemapSize::new(size, size),
-            TilemapGridSize::new(1.0, 1.0),
-        ));
+        game.world().spawn((NavMap::default(), NavTiles::new((size, size), Ground::Cost(1))));
         game.build_indices();
         game
     };
     let [mut small, mut large] = [32, 2048].map(without_tiles);
     row(
-        "An idle frame on 2048² over one on 32², without tile entities to scan",
+        "An idle frame on 2048² over one on 32², from plain data",
         AtMost(1.1),
         frame(&mut large) / frame(&mut small),
     );
@@ -163,7 +176,7 @@ fn idle() {
         game.world().register_system(|changed: Query<(), Or<(Changed<TilePos>, Changed<TilemapId>)>>| {
             changed.iter().count()
         });
-    row("… with its 4 million tiles, in milliseconds", Target::None, ours / 1000.0);
+    row("… with 4 million tile entities, in milliseconds", Target::None, ours / 1000.0);
     row(
         "… the same scan as a `Changed` filter, in milliseconds",
         Target::None,
