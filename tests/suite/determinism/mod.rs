@@ -15,7 +15,7 @@ use bevy_tilepath::prelude::*;
 
 use self::script::{KINDS, play};
 use crate::{
-    game::{Game, History, at, serpentine},
+    game::{Game, History, Source, at, serpentine},
     own_process,
 };
 
@@ -47,6 +47,14 @@ fn one_thread_and_many_play_the_same_game() {
     }
     let hash = |threads| own_process::rerun(threads, 2000).split(['<', '>']).nth(1).unwrap().to_owned();
     assert_eq!(hash("1"), hash("6"));
+}
+
+#[test]
+fn every_source_of_tiles_plays_the_same_game() {
+    let [entities, array, chunk] = [Source::Entities, Source::Array, Source::Chunk]
+        .map(|source| play(Game::empty().with_source(source), KINDS[0], |_, _| {}));
+    assert_same(&entities, &array);
+    assert_same(&entities, &chunk);
 }
 
 #[test]
