@@ -1,14 +1,14 @@
-//! Three levels made in LDtk, which their IntGrid values turn into one walkable world.
+//! Three levels made in LDtk, which their IntGrid values and entities turn into one walkable world.
 
 mod common;
 
 use bevy::prelude::*;
 use bevy_ecs_ldtk::prelude::*;
 use bevy_tilepath::prelude::*;
-use common::hero;
+use common::{figures::strip_sprite, hero};
 
 const HELP: &str = "Left click: walk there | Wheel: zoom | Middle drag, arrows: pan
-The cellar, the hall and the cistern are three levels. Routes cross their seams as if they were one.";
+Three levels are one world. The boulder in the hall is an entity, and entity references join the two trapdoors.";
 
 fn main() {
     App::new()
@@ -22,6 +22,7 @@ fn main() {
             ..default()
         })
         .add_systems(Startup, spawn_dungeon)
+        .add_systems(Update, show_entities)
         .run();
 }
 
@@ -29,8 +30,25 @@ fn spawn_dungeon(mut commands: Commands, assets: Res<AssetServer>) {
     let walkability = LdtkNav::default()
         .with_value("Terrain", 1, Ground::Blocked)
         .with_value("Terrain", 2, Ground::Blocked)
-        .with_value("Terrain", 3, Ground::Cost(4));
+        .with_value("Terrain", 3, Ground::Cost(4))
+        .with_entity("Boulder", Ground::Blocked)
+        .with_link("leads_to", 30);
     let ldtk_handle = assets.load("maps/dungeon.ldtk").into();
     commands.spawn((LdtkWorldBundle { ldtk_handle, ..default() }, walkability));
     commands.spawn(hero::at(Vec2::new(-9.5, 1.5) * 32.0, &assets));
+}
+
+/// The loader stretches each entity to its size, and leaves its picture to the game.
+fn show_entities(
+    entities: Query<(Entity, &EntityInstance), Added<EntityInstance>>,
+    assets: Res<AssetServer>,
+    mut commands: Commands,
+) {
+    for (entity, instance) in &entities {
+        if let Some(tile) = &instance.tile {
+            commands
+                .entity(entity)
+                .insert(strip_sprite(assets.load("tiles/square.png"), (tile.x / tile.w) as u32));
+        }
+    }
 }

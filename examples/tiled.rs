@@ -1,4 +1,4 @@
-//! A map made in Tiled, whose layer names and tile properties say where units can walk.
+//! A map made in Tiled, whose layers, objects and properties say where units can walk.
 
 mod common;
 
@@ -8,7 +8,7 @@ use bevy_tilepath::prelude::*;
 use common::hero;
 
 const HELP: &str = "Left click: walk there | Wheel: zoom | Middle drag, arrows: pan
-The tileset's properties price the ground and block the water. The Bridges layer opens it, and the Walls layer is blocked.";
+Tile properties price the ground. The boulders are objects, and an object reference joins the two trapdoors.";
 
 fn main() {
     App::new()
@@ -20,7 +20,10 @@ fn main() {
 
 fn spawn_village(mut commands: Commands, assets: Res<AssetServer>) {
     // The properties `blocked` and `cost` are read without being asked for.
-    let walkability = TiledNav::default().with_layer("Walls", Ground::Blocked);
+    let walkability = TiledNav::default()
+        .with_layer("Walls", Ground::Blocked)
+        .with_layer("Obstacles", Ground::Blocked)
+        .with_two_way_link("leads_to", 100);
     commands.spawn((TiledMap(assets.load("maps/village.tmx")), TilemapAnchor::BottomLeft, walkability));
     commands.spawn(hero::at(Vec2::new(4.5, 14.5) * 32.0, &assets));
 }

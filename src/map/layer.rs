@@ -23,6 +23,9 @@ enum Weight {
     Filler,
     /// There is a tile that says nothing.
     Bare,
+    /// An editor's cell that has no value. Art that is painted over it does not open it.
+    #[cfg(feature = "ldtk")]
+    Unpainted,
     Said,
 }
 
@@ -47,6 +50,11 @@ impl Word {
         Self { weight, surface: surface.unwrap_or(Surface::PLAIN) }
     }
 
+    #[cfg(feature = "ldtk")]
+    pub fn unpainted(surface: Surface) -> Self {
+        Self { weight: Weight::Unpainted, surface }
+    }
+
     /// What holds when `upper` lies over this.
     #[inline]
     fn under(self, upper: Self) -> Self {
@@ -63,11 +71,18 @@ impl Word {
     }
 }
 
-/// Everything that is read from one tile entity.
+/// Everything that is read from one tile.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Reading {
     pub word: Word,
     pub fence: Fence,
+}
+
+impl Reading {
+    /// What holds when two tiles of one layer share a cell.
+    pub fn beside(self, other: Self) -> Self {
+        Self { word: self.word.beside(other.word), fence: self.fence.union(other.fence) }
+    }
 }
 
 /// What a layer is made from. If any of it changes, the tiles are read anew.
@@ -175,9 +190,8 @@ impl Layer {
     }
 
     fn get_with_extras(&self, index: u32) -> Reading {
-        self.extras.get(&index).into_iter().flatten().fold(self.cells.get(index), |all, &(_, extra)| {
-            Reading { word: all.word.beside(extra.word), fence: all.fence.union(extra.fence) }
-        })
+        let extras = self.extras.get(&index).into_iter().flatten();
+        extras.fold(self.cells.get(index), |all, &(_, extra)| all.beside(extra))
     }
 
     /// Gives the cells of a rectangle, with both its corners, what `read` says of their indices.

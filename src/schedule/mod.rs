@@ -61,8 +61,10 @@ impl Command for ReadMapsNow {
 /// The parts of [`TilePathSystems`], in the order in which they run. Each folder puts its systems in them.
 #[derive(SystemSet, Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Stage {
-    ReadEditors,
+    ReadLdtk,
+    ReadTiled,
     ReadSources,
+    PlaceLinks,
     ReadTiles,
     UpdateGraphs,
     TrimSearchers,
@@ -85,7 +87,9 @@ pub(crate) fn configure(app: &mut App, schedule: InternedScheduleLabel) {
     for label in [schedule, PostStartup.intern(), OnDemand.intern()] {
         let sets = (Set::ReadMaps, Set::Plan, Set::Crowd, Set::Move, Set::Arrive);
         let stages = (
-            (ReadEditors, ReadSources, ReadTiles, UpdateGraphs, TrimSearchers).chain().in_set(Set::ReadMaps),
+            (ReadLdtk, ReadTiled, ReadSources, PlaceLinks, ReadTiles, UpdateGraphs, TrimSearchers)
+                .chain()
+                .in_set(Set::ReadMaps),
             (FollowTargets, KeepFields, Review, Search, PutOnStarts).chain().in_set(Set::Plan),
             Crowd.in_set(Set::Crowd),
             Move.in_set(Set::Move),

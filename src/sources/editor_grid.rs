@@ -1,5 +1,7 @@
 //! How the readers of editors' files describe a layer, whatever the loader does to draw it.
 
+#![cfg_attr(not(any(feature = "ldtk", feature = "tiled")), allow(dead_code))]
+
 use bevy::prelude::*;
 use bevy_ecs_tilemap::map::TilemapType;
 

@@ -1,12 +1,12 @@
 //! Reads each source of tiles into the layers of the maps.
 
 mod arrays;
+#[cfg(any(feature = "ldtk", feature = "tiled"))]
+mod editor;
 mod editor_grid;
 mod entities;
 #[cfg(feature = "ldtk")]
 mod ldtk;
-#[cfg(any(feature = "ldtk", feature = "tiled"))]
-mod marking;
 mod nav_tiles;
 mod shapes;
 #[cfg(feature = "tiled")]
@@ -39,6 +39,8 @@ pub(crate) fn plugin(app: &mut App) {
                 .chain()
         },
     );
+    #[cfg(any(feature = "ldtk", feature = "tiled"))]
+    app.add_stage(Stage::PlaceLinks, || timed(editor::place_links));
     app.add_plugins((
         #[cfg(feature = "ldtk")]
         ldtk::plugin,

@@ -9,7 +9,7 @@ use super::{
     scene::{Joins, PartOf, Scene, Spot},
 };
 use crate::{
-    game::{TILE, at, describe, picture},
+    game::{TILE, at, describe, ground, picture},
     model::{Model, Point},
 };
 
@@ -24,13 +24,15 @@ const LINKS: List = |scene| &mut scene.links;
 const UNITS: List = |scene| &mut scene.units;
 
 /// Each with its share of the operations.
-const OPERATIONS: [(u32, Operation); 29] = [
+const OPERATIONS: [(u32, Operation); 31] = [
     (20, Chaos::spawn_map),
     (4, Chaos::move_map),
     (4, Chaos::change_rules),
     (1, |chaos| chaos.despawn(MAPS)),
     (1, |chaos| chaos.disable(MAPS)),
     (6, Chaos::spawn_layer),
+    (4, Chaos::spawn_array),
+    (30, Chaos::edit_array),
     (6, Chaos::move_layer),
     (4, |chaos| chaos.despawn(LAYERS)),
     (3, |chaos| chaos.disable(LAYERS)),
@@ -204,6 +206,22 @@ impl Chaos {
         self.scene.layers.push(layer);
         self.edit(layer).insert((NavLayer::of(map), ChildOf(map), PartOf(map, Point::ZERO)));
         self.place_layer(layer)
+    }
+
+    fn spawn_array(&mut self) -> Option<()> {
+        self.spawn_layer()?;
+        let layer = *self.scene.layers.last()?;
+        let (size, ground) = (*self.game.get::<TilemapSize>(layer)?, ground(self.symbol()));
+        self.edit(layer).insert(NavTiles::new(size, ground));
+        Some(())
+    }
+
+    fn edit_array(&mut self) -> Option<()> {
+        let layer = self.pick(LAYERS)?;
+        let ((_, a), (_, b)) = (self.spot_on(layer)?, self.spot_on(layer)?);
+        let ground = if self.random.bool() { ground(self.symbol()) } else { None };
+        self.edit(layer).get_mut::<NavTiles>()?.fill(a, b, ground);
+        Some(())
     }
 
     fn move_layer(&mut self) -> Option<()> {

@@ -112,13 +112,29 @@ impl Scene {
         for tile in self.tiles.iter().filter_map(active) {
             let Some(tilemap) = active(&tile.get::<TilemapId>().unwrap().0) else { continue };
             let (&PartOf(map, origin), position) = (tilemap.get().unwrap(), tile.get::<TilePos>().unwrap());
-            if active(&map).is_some() && position.within_map_bounds(tilemap.get().unwrap()) {
+            let is_read = active(&map).is_some() && !tilemap.contains::<NavTiles>();
+            if is_read && position.within_map_bounds(tilemap.get().unwrap()) {
                 let height = tilemap.get::<Transform>().unwrap().translation.z as i32;
                 let cost = tile.get::<TileCost>().map(|cost| cost.0.into());
                 let word =
                     tile.get::<Blocked>().map(|_| u64::MAX).or(cost).map_or((-1, 1), |cost| (height, cost));
                 let known =
                     words.entry(self.corners[&map] + origin + self.rules.point(*position)).or_insert(word);
+                *known = word.max(*known);
+            }
+        }
+        for layer in self.layers.iter().filter_map(active) {
+            let &PartOf(map, origin) = layer.get().unwrap();
+            let Some((tiles, _)) = layer.get::<NavTiles>().zip(active(&map)) else { continue };
+            let (size, height) = (tiles.size(), layer.get::<Transform>().unwrap().translation.z as i32);
+            for tile in (0..size.element_product()).map(|index| TilePos::new(index % size.x, index / size.x))
+            {
+                let word = match tiles.get(tile) {
+                    None => continue,
+                    Some(Ground::Cost(cost)) => (height, cost.into()),
+                    Some(_) => (height, u64::MAX),
+                };
+                let known = words.entry(self.corners[&map] + origin + self.rules.point(tile)).or_insert(word);
                 *known = word.max(*known);
             }
         }

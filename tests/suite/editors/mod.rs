@@ -2,6 +2,10 @@
 //!
 //! The ignored tests read other people's maps from the folder in `TILEPATH_EDITOR_MAPS`.
 
+mod ldtk_files;
+mod samples;
+mod tiled_files;
+
 use std::{collections::BTreeMap, fs, path::PathBuf, thread, time::Duration};
 
 use bevy::{
@@ -18,7 +22,7 @@ use bevy_ecs_ldtk::{ldtk::Level, prelude::*};
 use bevy_ecs_tiled::prelude::{tiled, *};
 use bevy_tilepath::prelude::*;
 
-use crate::game::{Game, Heard};
+use crate::game::{Game, Heard, picture};
 
 /// The middle of each tile in the world, and what the file says that it costs.
 type Survey = Vec<(Vec2, Option<u8>)>;
@@ -48,6 +52,16 @@ fn game_in(assets: PathBuf) -> Game {
 
 fn our_game() -> Game {
     game_in(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("assets"))
+}
+
+/// A game whose assets are these files, and the image `tiles.png`.
+fn game_with(files: &[(&str, String)]) -> Game {
+    let name = thread::current().name().unwrap().replace(':', "-");
+    let folder = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(name);
+    fs::create_dir_all(&folder).unwrap();
+    fs::write(folder.join("tiles.png"), include_bytes!("../../../assets/tiles/square.png")).unwrap();
+    files.iter().for_each(|(name, text)| fs::write(folder.join(name), text).unwrap());
+    game_in(folder)
 }
 
 fn their_folder(editor: &str) -> PathBuf {
@@ -83,8 +97,28 @@ impl Game {
         self.run(5);
     }
 
+    /// What a map costs at the centres of cells of 16 px, from the origin on. Unlike other pictures,
+    /// its rows run from the top, as they do in the editors' files.
+    fn view(&mut self, map: Entity, width: u32, height: u32) -> String {
+        self.update();
+        self.ask(|pathfinder| {
+            picture(width, height, |x, y| {
+                let centre = UVec2::new(x, height - 1 - y).as_vec2() * 16.0 + 8.0;
+                match pathfinder.tile_on(map, centre).map(|cell| pathfinder.at((map, cell)).tile_cost()) {
+                    None => ' ',
+                    Some(None) => '@',
+                    Some(Some(1)) => '.',
+                    Some(Some(cost)) => (b'0' + cost).into(),
+                }
+            })
+        })
+    }
+
     fn layers(&mut self) -> Vec<Entity> {
-        self.world().query_filtered::<Entity, With<NavLayer>>().iter(self.app.world()).collect()
+        self.world()
+            .query_filtered::<Entity, (With<NavLayer>, With<TileStorage>)>()
+            .iter(self.app.world())
+            .collect()
     }
 
     fn stand(&mut self, position: Vec2, speed: f32) -> Entity {
@@ -129,11 +163,20 @@ fn tiled_rules(file: &tiled::Map) -> TiledNav {
         .with_property("Resource", Ground::Cost(9))
         .with_layer("Tile Layer 2", Ground::Cost(20))
         .with_layer("Parent", Ground::Cost(30));
+    let rules = file.layers().fold(rules, without_objects);
     file.tilesets().iter().fold(rules, |rules, tileset| {
         let rules = rules.with_tile_ids(&tileset.name, [4], Ground::Blocked);
         let odd = (1..255).step_by(2);
         odd.fold(rules, |rules, id| rules.with_tile_ids(&tileset.name, [id], Ground::Cost(id as u8)))
     })
+}
+
+fn without_objects(rules: TiledNav, layer: tiled::Layer) -> TiledNav {
+    match layer.layer_type() {
+        tiled::LayerType::Objects(_) => rules.without_layer(&layer.name),
+        tiled::LayerType::Group(group) => group.layers().fold(rules, without_objects),
+        _ => rules,
+    }
 }
 
 /// Applies that rule to the file's own data, from the bottom layer up. Cells are the file's x and y.
@@ -170,16 +213,12 @@ fn survey_tiled(game: &mut Game, file: &tiled::Map) -> Survey {
     let least = costs.keys().map(|&cell| IVec2::from(cell)).fold(IVec2::MAX, IVec2::min);
     let corner = if file.infinite() { least.div_euclid(IVec2::splat(16)) * 16 } else { IVec2::ZERO };
 
-    let tilemap = game.layers()[0];
+    // A tilemap's own transform moves its art off the grid.
+    let (tilemap, transform) = (game.layers()[0], *game.get::<GlobalTransform>(game.map).unwrap());
     let tilemap = game.entity(tilemap);
-    let (size, grid_size, tile_size, kind, anchor, transform) = tilemap.components::<(
-        &TilemapSize,
-        &TilemapGridSize,
-        &TilemapTileSize,
-        &TilemapType,
-        &TilemapAnchor,
-        &GlobalTransform,
-    )>();
+    let (size, grid_size, tile_size, kind, anchor) =
+        tilemap
+            .components::<(&TilemapSize, &TilemapGridSize, &TilemapTileSize, &TilemapType, &TilemapAnchor)>();
     let tiles = (0..size.x).flat_map(|x| (0..size.y).map(move |y| TilePos::new(x, y)));
     let survey = tiles.map(|tile| {
         let centre = tile.center_in_world(size, grid_size, tile_size, kind, anchor);
@@ -369,37 +408,11 @@ fn unknown_tiled_names_are_listed_with_those_that_exist() {
     assert_eq!(
         game.logs(|game| game.spawn_map(map)),
         [
-            r#"There is no Tiled layer named "Wals". Those that exist are {"Bridges", "Ground", "Walls"}."#,
-            r#"There is no Tiled tile property named "solid". Those that exist are {"blocked", "cost"}."#,
+            r#"There is no Tiled layer named "Wals". Those that exist are {"Bridges", "Doors", "Ground", "Obstacles", "Walls"}."#,
+            r#"There is no Tiled property named "solid". Those that exist are {"blocked", "cost", "leads_to"}."#,
             r#"There is no Tiled tileset named "town". Those that exist are {"village"}."#,
         ]
     );
-}
-
-#[test]
-fn the_unpainted_cells_of_one_ldtk_layer_do_not_hide_what_another_says_of_its_own() {
-    let dungeon = fs::read_to_string(PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("assets").join(DUNGEON));
-    let mut project: serde_json::Value = serde_json::from_str(&dungeon.unwrap()).unwrap();
-    // An empty copy of the terrain goes on top, which in LDtk is first.
-    let mut definition = project["defs"]["layers"][0].clone();
-    (definition["identifier"], definition["uid"]) = ("Traps".into(), 99.into());
-    project["defs"]["layers"].as_array_mut().unwrap().insert(0, definition);
-    let layers = project["levels"][0]["layerInstances"].as_array_mut().unwrap();
-    let mut traps = layers[0].clone();
-    (traps["__identifier"], traps["iid"], traps["layerDefUid"]) = ("Traps".into(), "traps".into(), 99.into());
-    traps["intGridCsv"].as_array_mut().unwrap().fill(0.into());
-    *layers = vec![traps, layers[0].clone()];
-    project["defs"]["tilesets"].as_array_mut().unwrap().clear();
-    let folder = PathBuf::from(env!("CARGO_TARGET_TMPDIR"));
-    fs::write(folder.join("traps.ldtk"), project.to_string()).unwrap();
-
-    let mut game = game_in(folder);
-    let ldtk_handle = game.load::<LdtkProject>("traps.ldtk").into();
-    let rules =
-        LdtkNav::default().with_value("Terrain", 0, Ground::Cost(7)).with_value("Traps", 1, Ground::Blocked);
-    game.world().insert_resource(LevelSelection::index(0));
-    game.spawn_map((LdtkWorldBundle { ldtk_handle, ..default() }, rules));
-    assert_eq!(game.ask(|pathfinder| pathfinder.at(Cell::new(1, 16)).tile_cost()), Some(7));
 }
 
 #[test]
