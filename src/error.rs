@@ -61,9 +61,6 @@ pub enum PathError {
     /// The profile's size is not from 1 to [`Profile::MAX_SIZE`](crate::Profile::MAX_SIZE).
     #[error("a unit's size must be from 1 to 16")]
     InvalidSize,
-    /// An immediate query names a profile that no unit carries and no map declares.
-    #[error("no unit carries the profile, and no map declares it")]
-    UnknownProfile,
     /// The entity has no [`FlowField`](crate::FlowField).
     #[error("the entity has no FlowField")]
     UnknownField,

@@ -143,6 +143,7 @@ mod plugin;
 mod query;
 mod schedule;
 mod search;
+mod shared_list;
 mod sources;
 mod templates;
 
@@ -158,7 +159,7 @@ pub use map::{
     TileCost,
 };
 pub use movement::{FollowPath, LinkEntered, TileEntered};
-pub use order::{Arrived, Goal, PathFailed, PathFound, PathRequest, QueryRules};
+pub use order::{Arrived, Goal, GoalMap, PathFailed, PathFound, PathRequest, QueryRules};
 pub use path::{Path, PathStatus, Step, Stride};
 pub use planner::{PathBudget, SearchLog, SearchNode};
 pub use plugin::TilePathPlugin;

@@ -113,12 +113,13 @@ macro_rules! goal_constructors {
 
 goal_constructors!(PathRequest, FlowField);
 
-template!(FlowField { adjacent(); });
+template!(FlowField { adjacent(); with_max_cost(cost: u64); });
 
 template!(PathRequest {
     adjacent();
     within(steps: u32);
     or_nearest();
+    or_wait(longest: std::time::Duration);
     starting_at(start: impl Into<Place>);
     with_max_cost(cost: u64);
     with_rules(rules: QueryRules);

@@ -10,7 +10,10 @@ use super::{
     Traffic,
     agent::{Agent, AgentId, GoalSlot, Journey, Move, Presence},
 };
-use crate::{graph::NavGrid, grid::Site};
+use crate::{
+    graph::{NavGrid, QueryFilter},
+    grid::Site,
+};
 
 /// A unit whose goal is taken chooses another tile this many steps before it, or before its companions.
 const APPROACH: usize = 6;
@@ -43,9 +46,12 @@ impl Gatherings {
 
 impl Journey {
     /// Whether stopping on `place` is what the order asked for.
-    fn is_served_by(&self, place: Site, nav_grid: &NavGrid) -> bool {
+    fn is_served_by(&self, place: Site, nav_grid: &NavGrid, filter: &QueryFilter) -> bool {
         place == self.end
-            || self.leeway.as_ref().is_some_and(|goals| goals.goal_at(nav_grid, place.point).is_some())
+            || self
+                .leeway
+                .as_ref()
+                .is_some_and(|goals| goals.goal_at(nav_grid, filter, place.point).is_some())
     }
 }
 
@@ -146,7 +152,7 @@ impl Traffic<'_> {
                     agent
                         .journey
                         .as_ref()
-                        .is_some_and(|journey| !journey.is_served_by(goal.at(point), nav_grid))
+                        .is_some_and(|journey| !journey.is_served_by(goal.at(point), nav_grid, &agent.filter))
                 };
                 let anchor = if wanted == MOST_OPTIONS && gathering.first_free < MOST_OPTIONS {
                     goal

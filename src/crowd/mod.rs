@@ -201,7 +201,7 @@ pub(crate) fn direct_crowd(
             if traffic.agents[id].journey.is_some()
                 && let Some(order) = order
             {
-                order.named_start = None;
+                order.has_named_start = false;
             }
         }
     }

@@ -72,7 +72,8 @@ impl Traffic<'_> {
         let named_map =
             locator.map_of(unit.entity).or(known_map).or(unit.path.as_ref().map(|path| path.point().map));
         let map = if unit.is_disabled { None } else { locator.map(named_map).ok() };
-        let Some((map, profile_graph)) = map.zip(self.graphs.find(unit.profile.as_deref()).ok()) else {
+        let Some((map, profile_graph)) = map.zip(self.graphs.find_or_stand_in(unit.profile.as_deref()))
+        else {
             return self.withdraw(id);
         };
         (agent.profile_graph, agent.is_fixed) = (profile_graph, unit.occupant.fixed);

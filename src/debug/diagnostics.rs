@@ -68,13 +68,11 @@ fn measure(
     type Paths = TilePathDiagnosticsPlugin;
     let elapsed = std::mem::take(&mut stopwatch.total);
     let (expanded, overruns) = planner.effort();
-    let profile_graph_bytes =
-        || graphs.list.iter().map(|profile_graph| profile_graph.graph.bytes()).sum::<usize>();
     diagnostics.add_measurement(&Paths::TIME, || elapsed.as_secs_f64() * 1000.0);
-    diagnostics.add_measurement(&Paths::WAITING, || orders.waiting() as f64);
+    diagnostics.add_measurement(&Paths::WAITING, || orders.without_path() as f64);
     diagnostics.add_measurement(&Paths::EXPANDED, || expanded as f64);
     diagnostics.add_measurement(&Paths::OVERRUNS, || overruns as f64);
-    diagnostics.add_measurement(&Paths::MAP_MEMORY, || (maps.bytes() + profile_graph_bytes()) as f64);
+    diagnostics.add_measurement(&Paths::MAP_MEMORY, || (maps.bytes() + graphs.bytes()) as f64);
     diagnostics.add_measurement(&Paths::SEARCH_MEMORY, || {
         (planner.bytes() + pool.bytes() + fields.bytes() + crowd.search_bytes()) as f64
     });

@@ -14,9 +14,9 @@ use crate::{
 /// Keeps the exact cost from every tile to a goal, and the way to go, for a game to read through
 /// [`Pathfinder::flow`](crate::Pathfinder::flow). It suits tower defence and roguelike chasing.
 ///
-/// Put it on any entity, with a [`Profile`] and an [`OnMap`](crate::OnMap) if they are needed. It is
+/// Put it on any entity, with a [`Profile`](crate::Profile) and an [`OnMap`](crate::OnMap) if they are needed. It is
 /// built within the [`PathBudget`](crate::PathBudget), repaired locally after an edit, and built anew
-/// when a goal moves. It takes 12 bytes a tile.
+/// beside the old one when a goal moves. It takes 12 bytes a tile, or twice that once a goal has moved.
 ///
 /// Orders need none: when many have one goal, the plugin makes a field for them by itself.
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
@@ -44,6 +44,17 @@ impl FlowField {
         Self { request: self.request.adjacent() }
     }
 
+    /// Covers only the tiles from which a goal costs at most this much. A small field follows a goal that moves
+    /// at once, however large the map.
+    pub fn with_max_cost(self, cost: u64) -> Self {
+        Self { request: self.request.with_max_cost(cost) }
+    }
+
+    /// Its [limit](Self::with_max_cost).
+    pub fn max_cost(&self) -> Option<u64> {
+        self.request.max_cost
+    }
+
     /// The goals, in the order given.
     pub fn goals(&self) -> &[Goal] {
         self.request.goals()
@@ -59,16 +70,17 @@ impl FlowField {
 #[derive(Clone, Copy)]
 pub struct Flow<'a> {
     pub(super) field: &'a DistanceField,
+    pub(super) is_ready: bool,
     pub(super) graph: &'a NavGraph,
     pub(super) maps: &'a Maps,
     pub(super) goal_map: Entity,
 }
 
 impl Flow<'_> {
-    /// Whether it is exact everywhere. While it is being built or repaired, some tiles have no answer,
-    /// or an old one.
+    /// Whether it is exact everywhere. During its first build some tiles have no answer. After that, while it
+    /// follows an edit or a goal that moved, they keep their last.
     pub fn is_ready(&self) -> bool {
-        self.field.is_ready()
+        self.is_ready
     }
 
     /// What the cheapest route from a tile to the goal costs, or `None` if there is no route.

@@ -13,8 +13,8 @@ use bevy::{
 use crate::{
     error::PathError,
     graph::{NavGraph, Work, work},
-    map::{Maps, Profile, ProfileGraphs},
-    order::{Orders, Ticket, Units},
+    map::{Maps, ProfileGraph, ProfileGraphs},
+    order::{Orders, Resolutions, Ticket, Units},
     schedule::{AddStage, Stage, timed},
     search::{DistanceField, GoalSet, Search, SearchQuery},
 };
@@ -25,13 +25,89 @@ const PATIENCE: u32 = 180;
 const MOST_SHARED: usize = 4;
 
 pub(crate) struct KeptField {
-    pub field: DistanceField,
-    profile: Profile,
+    /// The one that is read.
+    pub current: DistanceField,
+    /// Whether `current` has ever been complete.
+    is_built: bool,
+    /// It is built for other goals while `current` is read, and then the two change places.
+    next: Option<Box<DistanceField>>,
+    is_building_next: bool,
+    /// The goals as they are now, and the most that a way may cost.
+    wanted: (GoalSet, Option<u64>),
+    /// The id of its graph.
+    graph: u64,
     /// The entity that asked for it and the map of its tiles, or `None` if orders earned it.
     owner: Option<(Entity, Entity)>,
     age: u32,
     idle_ticks: u32,
-    waiting: Vec<Ticket>,
+    /// With the ages of their orders.
+    waiting: Vec<(Ticket, u64)>,
+}
+
+impl KeptField {
+    fn new(wanted: (GoalSet, Option<u64>), graph: u64, owner: Option<(Entity, Entity)>) -> Self {
+        let current = DistanceField::new(wanted.0.clone(), wanted.1);
+        Self {
+            current,
+            is_built: false,
+            next: None,
+            is_building_next: false,
+            wanted,
+            graph,
+            owner,
+            age: 0,
+            idle_ticks: 0,
+            waiting: Vec::new(),
+        }
+    }
+
+    fn graph<'a>(&self, graphs: &'a ProfileGraphs) -> Option<&'a ProfileGraph> {
+        graphs.list.iter().find(|graph| graph.id == self.graph)
+    }
+
+    fn is_current(&self) -> bool {
+        self.current.goals == self.wanted.0 && self.current.max_cost == self.wanted.1
+    }
+
+    fn is_ready(&self) -> bool {
+        self.current.is_ready() && !self.is_building_next && self.is_current()
+    }
+
+    /// A build is finished before the next begins, or a goal that keeps moving would never have a field.
+    fn note(&mut self, graph: &ProfileGraph) {
+        if self.is_built && !self.is_building_next && !self.is_current() {
+            let (goals, max_cost) = self.wanted.clone();
+            match &mut self.next {
+                Some(next) => next.retarget(goals, max_cost),
+                None => self.next = Some(Box::new(DistanceField::new(goals, max_cost))),
+            }
+            self.is_building_next = true;
+        }
+        self.current.note(&graph.graph, &graph.edits);
+        if self.is_building_next
+            && let Some(next) = &mut self.next
+        {
+            next.note(&graph.graph, &graph.edits);
+        }
+    }
+
+    fn update(&mut self, graph: &NavGraph, work: &mut Work) {
+        // Repairs get half, so that they cannot hold the next field up for ever.
+        let mut share = if self.is_building_next { *work / 2 } else { *work };
+        *work -= share;
+        self.current.update(graph, &mut share);
+        *work += share;
+        self.is_built |= self.current.is_ready();
+        if self.is_building_next
+            && let Some(next) = &mut self.next
+        {
+            next.update(graph, work);
+            if next.is_ready() {
+                std::mem::swap(&mut self.current, next);
+                self.is_building_next = false;
+            }
+        }
+    }
 }
 
 #[derive(Resource, Default)]
@@ -40,13 +116,13 @@ pub(crate) struct Fields {
     pub list: Vec<KeptField>,
     /// Changes whenever a field may have.
     pub version: u64,
-    /// What searches have cost since the queue was last short, by the hash of their profile graph and goals.
+    /// What searches have cost since the queue was last empty, by the hash of their graph and goals.
     spent: HashMap<u64, Work>,
     /// The entities that have a `FlowField`, oldest first, and why each has no field.
     owners: Vec<(Entity, Option<PathError>)>,
 }
 
-/// What the fields can do for a question.
+/// What the fields can do for a query.
 pub(crate) enum Offer {
     Nothing,
     /// The field at this position has the answer.
@@ -55,7 +131,7 @@ pub(crate) enum Offer {
     Soon,
 }
 
-/// What a field would have to lead to, if one could answer the question.
+/// What a field would have to lead to, if one could answer the query.
 fn shareable_goals(query: &SearchQuery) -> Option<&GoalSet> {
     let is_plain = query.filter.is_empty()
         && query.max_cost.is_none()
@@ -80,12 +156,8 @@ impl Fields {
             kept.owner.filter(|known| known.0 == owner).map(|(_, goal_map)| (kept, goal_map))
         });
         let (kept, goal_map) = owned.ok_or(error)?;
-        Ok(Flow {
-            field: &kept.field,
-            graph: &graphs.list[graphs.find(Some(&kept.profile))?].graph,
-            maps,
-            goal_map,
-        })
+        let graph = &kept.graph(graphs).ok_or(PathError::MapNotReady)?.graph;
+        Ok(Flow { field: &kept.current, is_ready: kept.is_ready(), graph, maps, goal_map })
     }
 
     #[cfg(feature = "gizmos")]
@@ -93,91 +165,92 @@ impl Fields {
         &'a self,
         graphs: &'a ProfileGraphs,
     ) -> impl Iterator<Item = (&'a DistanceField, &'a NavGraph)> {
-        self.list.iter().filter_map(|kept| {
-            Some((&kept.field, &graphs.list[graphs.find(Some(&kept.profile)).ok()?].graph))
-        })
+        self.list.iter().filter_map(|kept| Some((&kept.current, &kept.graph(graphs)?.graph)))
     }
 
-    pub(crate) fn offer(&mut self, ticket: Ticket, query: &SearchQuery, profile: &Profile) -> Offer {
+    /// `age` is that of the ticket's order, and `graph` the id of its graph.
+    pub fn offer(&mut self, ticket: Ticket, age: u64, query: &SearchQuery, graph: u64) -> Offer {
         let wanted = shareable_goals(query);
-        let serves = |kept: &KeptField| Some(&kept.field.goals) == wanted && kept.profile == *profile;
+        let serves = |kept: &KeptField| kept.graph == graph && Some(&kept.current.goals) == wanted;
         let Some(position) = self.list.iter().position(serves) else { return Offer::Nothing };
         let kept = &mut self.list[position];
         kept.idle_ticks = 0;
-        if kept.field.is_ready() {
+        if kept.current.is_ready() {
             Offer::Answer(position)
         } else if kept.owner.is_none() && kept.age < PATIENCE {
-            kept.waiting.push(ticket);
+            kept.waiting.push((ticket, age));
             Offer::Soon
         } else {
             Offer::Nothing
         }
     }
 
-    /// Counts a search that was made while many orders waited. Once those for one goals have cost
-    /// a good part of what a field does, it gets one.
-    pub(crate) fn count_search(
+    /// Counts a search that was made while many orders waited. Once those for one set of goals have cost a good part
+    /// of what a field does, it gets one.
+    pub fn count_search(
         &mut self,
         query: &SearchQuery,
-        profile_graph: usize,
+        ProfileGraph { graph, id, .. }: &ProfileGraph,
         cost: Work,
-        graphs: &ProfileGraphs,
     ) {
         let Some(goals) = shareable_goals(query) else { return };
-        let (profile, graph) = (&graphs.list[profile_graph].profile, &graphs.list[profile_graph].graph);
-        let spent = self.spent.entry(FixedHasher.hash_one((profile_graph, &goals))).or_default();
+        let spent = self.spent.entry(FixedHasher.hash_one((id, &goals))).or_default();
         let is_first = *spent == 0;
         *spent += cost;
         let field_cost = || {
             graph.nav_grids().iter().map(|nav_grid| Work::from(nav_grid.grid.open_tiles())).sum::<Work>()
                 * (work::EXPAND + work::OPEN)
         };
-        if !is_first
-            && *spent > field_cost() / 4
-            && self.list.iter().filter(|kept| kept.owner.is_none()).count() < MOST_SHARED
-            && !self.list.iter().any(|kept| kept.field.goals == *goals && kept.profile == *profile)
+        if is_first
+            || *spent <= field_cost() / 4
+            || self.list.iter().any(|kept| kept.graph == *id && kept.current.goals == *goals)
         {
-            let mut field = DistanceField::new(goals.clone());
-            field.note(graph, &[]);
-            self.list.push(KeptField {
-                field,
-                profile: profile.clone(),
-                owner: None,
-                age: 0,
-                idle_ticks: 0,
-                waiting: Vec::new(),
-            });
+            return;
+        }
+        let shared = || self.list.iter().enumerate().filter(|(_, kept)| kept.owner.is_none());
+        let mut kept = KeptField::new((goals.clone(), None), *id, None);
+        kept.current.note(graph, &[]);
+        if shared().count() < MOST_SHARED {
+            self.list.push(kept);
+        } else if let Some((unused, _)) = shared()
+            .filter(|(_, kept)| kept.idle_ticks > 1 && kept.waiting.is_empty())
+            .max_by_key(|(_, kept)| kept.idle_ticks)
+        {
+            self.list[unused] = kept;
         }
     }
 
-    pub(crate) fn forget_searches(&mut self) {
+    pub fn forget_searches(&mut self) {
         self.spent = default();
     }
 
     /// Builds and repairs, with equal shares, and returns the tickets that have waited long enough.
-    pub(crate) fn update(&mut self, graphs: &ProfileGraphs, work: &mut Work) -> Vec<Ticket> {
-        let mut unready = self.list.iter().filter(|kept| !kept.field.is_ready()).count() as Work;
+    pub fn update(&mut self, graphs: &ProfileGraphs, work: &mut Work) -> Vec<Ticket> {
+        let mut unready = self.list.iter().filter(|kept| !kept.is_ready()).count() as Work;
         self.version += unready as u64;
         let mut released = Vec::new();
         for kept in &mut self.list {
-            if !kept.field.is_ready()
-                && let Ok(profile_graph) = graphs.find(Some(&kept.profile))
+            if !kept.is_ready()
+                && let Some(graph) = kept.graph(graphs)
             {
                 let mut share = (*work + unready - 1) / unready;
                 *work -= share;
-                kept.field.update(&graphs.list[profile_graph].graph, &mut share);
+                kept.update(&graph.graph, &mut share);
                 (*work, unready) = (*work + share, unready - 1);
             }
-            if kept.field.is_ready() || kept.age >= PATIENCE {
+            if kept.current.is_ready() || kept.age >= PATIENCE {
                 kept.age = PATIENCE;
-                released.append(&mut std::mem::take(&mut kept.waiting));
+                released.extend(std::mem::take(&mut kept.waiting).into_iter().map(|(ticket, _)| ticket));
             }
         }
         released
     }
 
     pub fn bytes(&self) -> usize {
-        self.list.iter().map(|kept| kept.field.bytes()).sum()
+        self.list
+            .iter()
+            .map(|kept| kept.current.bytes() + kept.next.as_deref().map_or(0, DistanceField::bytes))
+            .sum()
     }
 }
 
@@ -192,55 +265,53 @@ pub(crate) fn plugin(app: &mut App) {
 }
 
 /// Gives each `FlowField` a field for its goals as they are now, and shows all fields the edits.
-pub(crate) fn keep_fields(
+fn keep_fields(
     mut fields: ResMut<Fields>,
     mut orders: ResMut<Orders>,
-    wanted: Query<&FlowField, Allow<Disabled>>,
+    mut resolutions: ResMut<Resolutions>,
+    components: Query<&FlowField, Allow<Disabled>>,
     units: Units,
     graphs: Res<ProfileGraphs>,
 ) {
     let Fields { list, owners, version, .. } = &mut *fields;
-    owners.retain(|&(owner, _)| wanted.contains(owner));
+    owners.retain(|&(owner, _)| components.contains(owner));
     for (owner, error) in owners.iter_mut() {
-        let resolve = || {
-            let (unit, request) =
-                units.data.get(*owner).ok().zip(wanted.get(*owner).ok()).ok_or(PathError::UnknownField)?;
-            let (locator, request) = (units.locator(), &request.request);
+        let mut resolve = || {
+            let (unit, FlowField { request }) = units
+                .data
+                .get(*owner)
+                .ok()
+                .zip(components.get(*owner).ok())
+                .ok_or(PathError::UnknownField)?;
+            let locator = units.locator();
             let goal_map = locator.map(locator.map_of(*owner))?.entity;
-            let profile = &graphs.list[graphs.find(unit.profile)?].profile;
-            Ok((goal_map, profile, locator.goals(request, goal_map, profile.size())?))
+            let graph = &graphs.list[graphs.find(unit.profile)?];
+            let goals = resolutions.goals(request, goal_map, graph.profile.size(), locator, &mut 0)?;
+            Ok((goal_map, graph.id, (goals, request.max_cost)))
         };
         let resolved = resolve();
         *error = resolved.as_ref().err().copied();
-        let Ok((goal_map, profile, goals)) = resolved else { continue };
+        let Ok((goal_map, graph, wanted)) = resolved else { continue };
         match list.iter_mut().find(|kept| kept.owner.is_some_and(|known| known.0 == *owner)) {
-            Some(kept) if kept.field.goals == goals && kept.profile == *profile => {
-                kept.owner = Some((*owner, goal_map))
+            Some(kept) if kept.graph == graph => {
+                (kept.wanted, kept.owner) = (wanted, Some((*owner, goal_map)))
             }
-            Some(kept) => {
-                kept.field.retarget(goals);
-                (kept.profile, kept.owner) = (profile.clone(), Some((*owner, goal_map)));
-            }
-            None => list.push(KeptField {
-                field: DistanceField::new(goals),
-                profile: profile.clone(),
-                owner: Some((*owner, goal_map)),
-                age: 0,
-                idle_ticks: 0,
-                waiting: Vec::new(),
-            }),
+            Some(kept) => *kept = KeptField::new(wanted, graph, Some((*owner, goal_map))),
+            None => list.push(KeptField::new(wanted, graph, Some((*owner, goal_map)))),
         }
     }
     list.retain_mut(|kept| {
         (kept.age, kept.idle_ticks) = (kept.age.saturating_add(1), kept.idle_ticks.saturating_add(1));
         let is_wanted =
             kept.owner.map_or(kept.idle_ticks <= PATIENCE, |(owner, _)| owners.contains(&(owner, None)));
-        let (true, Ok(graph)) = (is_wanted, graphs.find(Some(&kept.profile))) else {
-            orders.tickets.queue.extend(kept.waiting.drain(..));
-            *version += 1;
-            return false;
+        let graph = if is_wanted { kept.graph(&graphs) } else { None };
+        // An order that has been replaced does not wait for the field of the old one.
+        let is_released = |&mut (ticket, age): &mut (Ticket, u64)| {
+            graph.is_none() || orders.standing(ticket.unit, age).is_none()
         };
-        kept.field.note(&graphs.list[graph].graph, &graphs.list[graph].edits);
-        true
+        let released: Vec<_> = kept.waiting.extract_if(.., is_released).collect();
+        released.into_iter().for_each(|(ticket, _)| orders.put_back(ticket));
+        *version += u64::from(graph.is_none());
+        graph.map(|graph| kept.note(graph)).is_some()
     });
 }

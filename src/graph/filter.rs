@@ -24,6 +24,8 @@ pub(crate) enum Mark {
 const BLOCKED: u8 = 1;
 const NO_STOPPING: u8 = 2;
 const ENDS_MOVE: u8 = 4;
+/// The place's own tile is blocked, and not only another under a big unit.
+const BLOCKS_TILE: u8 = 8;
 
 /// All the marks under a unit that stands on one place.
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,6 +53,10 @@ impl Marks {
     #[inline]
     pub fn allows_stop(self) -> bool {
         self.flags & (BLOCKED | NO_STOPPING) == 0
+    }
+
+    pub fn blocks_tile(self) -> bool {
+        self.flags & BLOCKS_TILE != 0
     }
 
     #[inline]
@@ -93,6 +99,9 @@ impl QueryFilter {
             let marks =
                 &mut marked.blocks.entry(block).or_insert_with(|| Box::new([Marks::default(); _]))[position];
             *marks = marks.with(mark);
+            if (mark, offset) == (Mark::Blocked, IVec2::ZERO) {
+                marks.flags |= BLOCKS_TILE;
+            }
         }
     }
 

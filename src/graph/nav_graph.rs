@@ -1,37 +1,23 @@
 //! Everything that one kind of unit can walk on: the nav grids of all maps, and the links between.
 
-use bevy::math::IVec2;
-
 use super::{
     filter::QueryFilter,
+    landmarks::InnerLink,
+    links::{LinkCluster, LinkEdge, LinkSpec, cluster_links},
     nav_grid::{NavGrid, NodeId, Spot},
     work::Work,
 };
 use crate::grid::{Area, Change, MapId, Site, Tile};
 
-/// A one-way link, as the game gave it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct LinkSpec {
-    pub id: u64,
-    pub from: Site,
-    pub to: Site,
-    pub cost: u32,
-}
-
-/// A link whose two ends are on nav grids.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct LinkEdge {
-    pub id: u64,
-    pub from: Spot,
-    pub to: Spot,
-    pub cost: u32,
-}
+/// More than any route costs, and small enough to add a few of.
+const NEVER: u64 = u64::MAX / 8;
 
 #[derive(Default)]
 pub(crate) struct NavGraph {
     nav_grids: Vec<NavGrid>,
     /// Sorted by where they leave from.
     links: Vec<LinkEdge>,
+    link_clusters: Vec<LinkCluster>,
     node_count: usize,
     /// Counts changes of every kind.
     clock: u64,
@@ -49,8 +35,13 @@ impl NavGraph {
         Self {
             nav_grids: self.nav_grids.iter().map(NavGrid::snapshot).collect(),
             links: self.links.clone(),
+            link_clusters: self.link_clusters.clone(),
             ..*self
         }
+    }
+
+    pub fn rearranged_at(&self) -> u64 {
+        self.rearranged_at
     }
 
     pub fn node_count(&self) -> usize {
@@ -75,18 +66,27 @@ impl NavGraph {
         };
         self.links = links.iter().filter_map(place).collect();
         self.links.sort_by_key(|link| link.from.id);
-        let mut links = self.links.iter().peekable();
+        let mut later = &self.links[..];
         for (number, nav_grid) in self.nav_grids.iter_mut().enumerate() {
-            let leaving = std::iter::from_fn(|| links.next_if(|link| link.from.nav_grid == number));
-            nav_grid.set_link_tiles(leaving.map(|link| link.from.index).collect());
+            let leaving;
+            (leaving, later) = later.split_at(later.partition_point(|link| link.from.nav_grid == number));
+            let inner = leaving.iter().filter(|link| link.to.nav_grid == number);
+            let inner =
+                inner.map(|link| InnerLink { from: link.from.index, to: link.to.index, cost: link.cost });
+            nav_grid.set_links(leaving.iter().map(|link| link.from.index).collect(), inner.collect());
         }
+        self.link_clusters = cluster_links(&self.links, &self.nav_grids);
         self.clock += 1;
         self.rearranged_at = self.clock;
     }
 
-    /// Replaces the tiles of `area` on one nav grid. Call [`Self::settle`] after the last write.
+    /// Replaces the tiles under the places of `area` on one nav grid. Call [`Self::settle`] after the last write.
     pub fn write(&mut self, nav_grid: usize, area: Area, tiles: &[Tile]) -> Option<Change> {
+        let min_cost = self.nav_grids[nav_grid].grid.min_cost();
         let change = self.nav_grids[nav_grid].write(area, tiles)?;
+        if self.nav_grids[nav_grid].grid.min_cost() != min_cost {
+            self.link_clusters = cluster_links(&self.links, &self.nav_grids);
+        }
         self.clock += 1;
         self.nav_grids[nav_grid].changed_at = self.clock;
         Some(change)
@@ -160,6 +160,10 @@ impl NavGraph {
         &self.links
     }
 
+    pub fn link_clusters(&self) -> &[LinkCluster] {
+        &self.link_clusters
+    }
+
     /// The links that leave a node and land on an open tile.
     #[inline]
     pub fn links_from(&self, id: NodeId) -> impl Iterator<Item = &LinkEdge> {
@@ -177,23 +181,25 @@ impl NavGraph {
 
     /// A lower bound on the cost between two areas, each on its map, through links or not.
     pub fn least_cost(&self, from: (MapId, Area), to: (MapId, Area)) -> u64 {
-        const NEVER: u64 = u64::MAX / 8;
-        let walk = |(map, a): (MapId, Area), (other_map, b): (MapId, Area)| {
-            let grids = self
-                .nav_grids
-                .iter()
-                .filter(|nav_grid| nav_grid.map == map && map == other_map)
-                .map(|nav_grid| &nav_grid.grid);
-            let apart = Area { min: b.min - a.max, max: b.max - a.min };
-            grids
-                .map(|grid| grid.rules.distance_to(IVec2::ZERO, apart) * u64::from(grid.min_cost()))
-                .min()
-                .unwrap_or(NEVER)
+        let exits = self
+            .link_clusters
+            .iter()
+            .map(|cluster| (self.nav_grids[cluster.link.to.nav_grid].map, cluster.exits));
+        let from_link = exits.map(|exits| self.least_walk(exits, to)).min().unwrap_or(NEVER);
+        self.least_walk(from, to).min(self.least_cost_through_link(from) + from_link)
+    }
+
+    /// A lower bound on the cost from an area to the far end of any clustered link.
+    pub fn least_cost_through_link(&self, from: (MapId, Area)) -> u64 {
+        let through = |&LinkCluster { link, entrances, .. }: &LinkCluster| {
+            self.least_walk(from, (self.nav_grids[link.from.nav_grid].map, entrances)) + u64::from(link.cost)
         };
-        let end = |spot: Spot| (self.nav_grids[spot.nav_grid].map, Area::point(spot.point));
-        let to_link = self.links.iter().map(|link| walk(from, end(link.from)) + u64::from(link.cost)).min();
-        let from_link = self.links.iter().map(|link| walk(end(link.to), to)).min();
-        walk(from, to).min(to_link.zip(from_link).map_or(NEVER, |(there, on)| there + on))
+        self.link_clusters.iter().map(through).min().unwrap_or(NEVER)
+    }
+
+    fn least_walk(&self, (map, from): (MapId, Area), (other_map, to): (MapId, Area)) -> u64 {
+        let nav_grids = self.nav_grids.iter().filter(|nav_grid| nav_grid.map == map && map == other_map);
+        nav_grids.map(|nav_grid| nav_grid.least_walk(from, to)).min().unwrap_or(NEVER)
     }
 
     /// Makes the indices usable again after edits.

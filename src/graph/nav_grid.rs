@@ -2,8 +2,14 @@
 
 use bevy::math::IVec2;
 
-use super::{jps::Jumps, landmarks::Landmarks, regions::Regions, tiles::Grid, work::Work};
-use crate::grid::{Area, Change, MapId, Site, StepRules, Tile};
+use super::{
+    jps::Jumps,
+    landmarks::{InnerLink, Landmarks},
+    regions::Regions,
+    tiles::Grid,
+    work::Work,
+};
+use crate::grid::{Area, Body, Change, MapId, Site, StepRules, Tile};
 
 /// A tile of a graph: its nav grid's first id plus its index in the grid.
 pub(crate) type NodeId = u32;
@@ -19,7 +25,11 @@ pub(crate) struct Spot {
 
 pub(crate) struct NavGrid {
     pub map: MapId,
+    pub body: Body,
+    /// The places where the body fits.
     pub grid: Grid,
+    /// The single tiles, if the body covers several.
+    tiles: Option<Box<Grid>>,
     pub regions: Regions,
     pub jumps: Option<Jumps>,
     pub landmarks: Option<Landmarks>,
@@ -33,10 +43,12 @@ pub(crate) struct NavGrid {
 
 impl NavGrid {
     /// A nav grid on which every tile is blocked.
-    pub fn new(map: MapId, area: Area, rules: StepRules, with_landmarks: bool) -> Self {
-        let grid = Grid::new(area, rules);
+    pub fn new(map: MapId, area: Area, rules: StepRules, size: u8, with_landmarks: bool) -> Self {
+        let (grid, body) = (Grid::new(area, rules), Body { topology: rules.topology, size });
         Self {
             map,
+            body,
+            tiles: (size > 1).then(|| Box::new(Grid::new(body.tiles_under(area), rules))),
             regions: Regions::new(&grid),
             jumps: Jumps::new(&grid),
             landmarks: with_landmarks.then(|| Landmarks::new(&grid)),
@@ -63,6 +75,7 @@ impl NavGrid {
     pub fn snapshot(&self) -> Self {
         Self {
             grid: self.grid.clone(),
+            tiles: self.tiles.clone(),
             regions: self.regions.clone(),
             jumps: None,
             landmarks: None,
@@ -87,9 +100,30 @@ impl NavGrid {
         Site { map: self.map, point: self.grid.point(id - self.base) }
     }
 
-    /// Replaces the tiles of `area`. The regions are left to be settled.
+    /// The tiles as a unit of size 1 sees them, which is what reach and sight go by.
+    pub fn tiles(&self) -> &Grid {
+        self.tiles.as_deref().unwrap_or(&self.grid)
+    }
+
+    /// The least that a walk between two areas could cost.
+    #[inline]
+    pub fn least_walk(&self, from: Area, to: Area) -> u64 {
+        let apart = Area { min: to.min - from.max, max: to.max - from.min };
+        self.grid.rules.distance_to(IVec2::ZERO, apart) * u64::from(self.grid.min_cost())
+    }
+
+    /// Replaces the tiles under the places of `area`. The regions are left to be settled.
     pub fn write(&mut self, area: Area, tiles: &[Tile]) -> Option<Change> {
-        let change = self.grid.write(area, tiles)?;
+        let Some(single) = &mut self.tiles else { return self.write_places(area, tiles) };
+        let changes = [
+            single.write(self.body.tiles_under(area), tiles),
+            self.write_places(area, &self.body.fit(area, tiles.to_vec())),
+        ];
+        changes.into_iter().flatten().reduce(Change::union).map(|change| Change { area, ..change })
+    }
+
+    fn write_places(&mut self, area: Area, places: &[Tile]) -> Option<Change> {
+        let change = self.grid.write(area, places)?;
         if change.rewired {
             self.regions.invalidate(&self.grid, area);
         }
@@ -110,7 +144,11 @@ impl NavGrid {
             && self.landmarks.as_ref().is_none_or(|landmarks| landmarks.is_ready(&self.grid))
     }
 
-    pub fn set_link_tiles(&mut self, tiles: Vec<u32>) {
+    /// `tiles` are those that links leave from, sorted, and `inner` the links that stay on this grid.
+    pub fn set_links(&mut self, tiles: Vec<u32>, inner: Vec<InnerLink>) {
+        if let Some(landmarks) = &mut self.landmarks {
+            landmarks.set_links(&self.grid, &inner);
+        }
         let old = std::mem::replace(&mut self.link_tiles, tiles);
         let lacks = |list: &[u32], index: &u32| list.binary_search(index).is_err();
         let gone = old.iter().filter(|index| lacks(&self.link_tiles, index));
@@ -129,6 +167,7 @@ impl NavGrid {
 
     pub fn bytes(&self) -> usize {
         self.grid.bytes()
+            + self.tiles.as_deref().map_or(0, Grid::bytes)
             + self.regions.bytes()
             + self.jumps.as_ref().map_or(0, Jumps::bytes)
             + self.landmarks.as_ref().map_or(0, Landmarks::bytes)

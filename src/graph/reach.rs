@@ -1,6 +1,11 @@
 //! The regions that can be reached from a tile, by walking, one-way steps and links.
 
-use super::{nav_graph::NavGraph, nav_grid::Spot, regions::RegionId};
+use super::{
+    nav_graph::NavGraph,
+    nav_grid::Spot,
+    regions::RegionId,
+    work::{self, Work},
+};
 
 /// A region, after the number of its nav grid.
 type Region = (usize, RegionId);
@@ -15,12 +20,15 @@ pub(crate) struct Reach {
 }
 
 impl Reach {
-    pub fn flood(&mut self, graph: &NavGraph, start: Spot) {
+    /// Starts anew from a tile, and from the `exits` by which a unit that is built over gets out.
+    pub fn start(&mut self, graph: &NavGraph, start: Spot, exits: impl Iterator<Item = Spot>) {
         self.regions.clear();
+        self.pending.clear();
+        self.pending.extend(exits.filter_map(|exit| region_of(graph, exit)));
         let nav_grid = &graph.nav_grids()[start.nav_grid];
         match region_of(graph, start) {
             Some(region) => self.pending.push(region),
-            // A unit that was built over can leave into several regions.
+            // A unit on a blocked tile can leave into several regions.
             None => {
                 let beside =
                     nav_grid.grid.moves(start.index).into_iter().map(|dir| start.point + dir.offset());
@@ -30,6 +38,14 @@ impl Reach {
                 self.pending.extend(walked.chain(linked));
             }
         }
+    }
+
+    /// Finds all the regions, unless that has been done.
+    pub fn flood(&mut self, graph: &NavGraph, work: &mut Work) {
+        if self.pending.is_empty() {
+            return;
+        }
+        *work -= work::OPEN * graph.links().len() as Work;
         self.linked.clear();
         let ends = graph
             .links()
@@ -48,14 +64,21 @@ impl Reach {
         }
     }
 
+    /// Call after [`Self::flood`].
     #[inline]
     pub fn has(&self, nav_grid: usize, region: RegionId) -> bool {
         self.regions.binary_search(&(nav_grid, region)).is_ok()
     }
 
+    /// Most goals are in the start's own region, which takes no flood to tell.
     #[inline]
-    pub fn includes(&self, graph: &NavGraph, spot: Spot) -> bool {
-        region_of(graph, spot).is_some_and(|(nav_grid, region)| self.has(nav_grid, region))
+    pub fn includes(&mut self, graph: &NavGraph, spot: Spot, work: &mut Work) -> bool {
+        region_of(graph, spot).is_some_and(|region| {
+            self.pending.contains(&region) || {
+                self.flood(graph, work);
+                self.has(region.0, region.1)
+            }
+        })
     }
 }
 

@@ -146,6 +146,17 @@ impl NavGrid {
             .filter_map(move |dir| Some((dir, grid.step_rule(index, dir, open, costs[dir.index()])?)))
     }
 
+    /// Whether a step of a unit of size 1 would lead between two tiles, if the second were open.
+    pub fn is_in_reach(&self, from: IVec2, dir: Dir, filter: &QueryFilter) -> bool {
+        let tiles = self.tiles();
+        let Some(index) = tiles.index_of(from) else { return false };
+        let is_open = |other| {
+            tiles.is_open(other)
+                && !filter.at(Site { map: self.map, point: tiles.point(other) }).blocks_tile()
+        };
+        tiles.step_rule(index, dir, tiles.neighbours_where(index, is_open) | DirSet::of(dir), 1).is_some()
+    }
+
     /// Whether a unit can cross into a tile that touches its own. With 4 neighbours, a smoothed route may
     /// pass through a corner where no step does.
     pub fn can_cross(&self, from: IVec2, dir: Dir, filter: &QueryFilter) -> bool {

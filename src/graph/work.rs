@@ -28,5 +28,13 @@ pub(crate) const SIGHT: Work = 30;
 pub(crate) const ORDER: Work = 1500;
 /// Looking up who stands on a tile.
 pub(crate) const TOLL: Work = 30;
+/// Finding the tile of one goal or rule.
+pub(crate) const RESOLVE: Work = 60;
+/// Reading one tile into a new graph.
+pub(crate) const BUILD: Work = 60;
+/// Checking one step of a path against the edits, on average.
+pub(crate) const REVIEW: Work = 3;
+/// Paths are reviewed for so much, however small the budget.
+pub(crate) const LEAST_REVIEW: Work = 100_000;
 /// Copying one tile to a snapshot.
 pub(crate) const COPY: Work = 2;

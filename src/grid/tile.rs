@@ -41,6 +41,15 @@ pub(crate) struct Change {
 }
 
 impl Change {
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            area: self.area.union(other.area),
+            eased: self.eased | other.eased,
+            hindered: self.hindered | other.hindered,
+            rewired: self.rewired | other.rewired,
+        }
+    }
+
     /// A change of which nothing is known but where it was.
     pub fn anything(area: Area) -> Self {
         Self { area, eased: true, hindered: true, rewired: true }

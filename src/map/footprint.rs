@@ -3,12 +3,13 @@
 use bevy::prelude::*;
 
 use super::{cell::Cell, ground::Surface};
-use crate::grid::{Area, Body, Site, Topology};
+use crate::grid::{Area, Body, DirSet, Fence, Site, Topology};
 
-/// Makes an entity's [`Blocked`], [`TileCost`] and [`Terrain`] hold for the tiles under it.
+/// Makes an entity's [`Blocked`](crate::Blocked), [`TileCost`](crate::TileCost) and [`Terrain`](crate::Terrain) hold
+/// for the tiles under it, and its [`ClosedEdges`](crate::ClosedEdges) along its outline.
 ///
-/// It is centred on the entity's `Transform`, and follows it. Where footprints overlap, a tile is
-/// blocked if any of them is, and costs as much as the dearest. A door is a footprint that has
+/// It is centred on the entity's `Transform`, and follows it. A tile is blocked if its ground or any
+/// footprint on it is, and costs as much as the dearest. A door is a footprint that has
 /// `Blocked` while it is shut.
 ///
 /// ```
@@ -56,6 +57,8 @@ pub(super) struct PlacedFootprint {
     pub size: IVec2,
     pub on_hexes: bool,
     pub surface: Option<Surface>,
+    /// The edges that are closed along its outline.
+    pub fence: Fence,
 }
 
 impl PlacedFootprint {
@@ -69,9 +72,19 @@ impl PlacedFootprint {
             .shifted(self.site.point)
     }
 
+    fn covers(&self, point: IVec2) -> bool {
+        self.area().contains(point)
+            && self.hex_body().is_none_or(|body| body.steps_to(point - self.site.point) == 0)
+    }
+
     pub fn sites(&self) -> impl Iterator<Item = Site> {
-        let covers =
-            |point: &IVec2| self.hex_body().is_none_or(|body| body.steps_to(point - self.site.point) == 0);
-        self.area().points().filter(covers).map(|point| self.site.at(point))
+        self.area().points().filter(|&point| self.covers(point)).map(|point| self.site.at(point))
+    }
+
+    /// The closed edges of one of its tiles.
+    pub fn fence_at(&self, point: IVec2) -> Fence {
+        let outer =
+            |dirs: DirSet| dirs.into_iter().filter(|dir| !self.covers(point + dir.offset())).collect();
+        Fence { no_exit: outer(self.fence.no_exit), no_entry: outer(self.fence.no_entry) }
     }
 }

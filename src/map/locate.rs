@@ -9,6 +9,7 @@ use bevy::{
 use super::{
     cell::{OnMap, Place},
     maps::Maps,
+    nav_map::{NavLayer, NavMap},
     profile::Profile,
     state::{MapState, Status},
 };
@@ -21,16 +22,31 @@ use crate::{
 pub(crate) type Relations<'w, 's> = Query<
     'w,
     's,
-    (Option<&'static ChildOf>, Option<&'static OnMap>, Option<&'static Profile>),
+    (Option<&'static ChildOf>, Option<&'static OnMap>, Option<&'static Profile>, Has<NavLayer>, Has<NavMap>),
     Allow<Disabled>,
 >;
 
 /// An entity, and then its ancestors.
-fn lineage(entity: Entity, relations: &Relations) -> impl Iterator<Item = Entity> {
+pub(crate) fn lineage(entity: Entity, relations: &Relations) -> impl Iterator<Item = Entity> {
     /// Deeper than any real hierarchy. It ends the walk if there is a cycle.
     const MOST_ANCESTORS: usize = 256;
     std::iter::successors(Some(entity), |&child| Some(relations.get(child).ok()?.0?.parent()))
         .take(MOST_ANCESTORS)
+}
+
+/// An entity's transform in the world, given the `local` one of each. `None` if it has no `Transform`.
+pub(crate) fn world_transform<'a>(
+    entity: Entity,
+    relations: &Relations,
+    local: impl Fn(Entity) -> Option<&'a Transform>,
+) -> Option<Affine3A> {
+    let own = local(entity)?.compute_affine();
+    Some(
+        lineage(entity, relations)
+            .skip(1)
+            .filter_map(local)
+            .fold(own, |world, parent| parent.compute_affine() * world),
+    )
 }
 
 /// A source of world transforms.
@@ -48,9 +64,7 @@ pub(crate) struct Placements<'w, 's> {
 
 impl WorldTransforms for Placements<'_, '_> {
     fn transform(&self, entity: Entity) -> Option<Affine3A> {
-        let local = |entity| self.transforms.get(entity).ok().map(Transform::compute_affine);
-        let ancestors = lineage(entity, &self.relations).skip(1).filter_map(local);
-        Some(ancestors.fold(local(entity)?, |world, parent| parent * world))
+        world_transform(entity, &self.relations, |entity| self.transforms.get(entity).ok())
     }
 }
 
@@ -93,9 +107,16 @@ impl<'a> Locator<'a> {
         self.transforms.transform(entity).map(|world| world.translation.truncate())
     }
 
-    /// The map that an entity is said to be on.
+    /// The map that an entity is on: the one that its `OnMap` names, or else that of its nearest ancestor to
+    /// have one, to be a map, or to be a layer of one.
     pub fn map_of(&self, entity: Entity) -> Option<Entity> {
-        Some(self.relations.get(entity).ok()?.1?.0)
+        lineage(entity, self.relations).find_map(|entity| {
+            let (_, named, _, is_layer, is_map) = self.relations.get(entity).ok()?;
+            named
+                .map(|named| named.0)
+                .or(is_map.then_some(entity))
+                .or_else(|| if is_layer { self.maps.map_of_layer(entity) } else { None })
+        })
     }
 
     pub fn profile_of(&self, entity: Entity) -> Option<&'a Profile> {

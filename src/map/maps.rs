@@ -43,9 +43,20 @@ impl Maps {
         }
     }
 
+    pub(super) fn map_of_layer(&self, tilemap: Entity) -> Option<Entity> {
+        self.list
+            .iter()
+            .find(|map| map.layers.iter().any(|layer| layer.source.tilemap == tilemap))
+            .map(|map| map.entity)
+    }
+
     /// The type of each map.
     pub fn kinds(&self) -> impl Iterator<Item = (Entity, TilemapType)> {
         self.list.iter().map(|map| (map.entity, map.transform.kind))
+    }
+
+    pub fn is_tile(&self, entity: Entity) -> bool {
+        self.tiles.site_of(entity, &self.list).is_some()
     }
 
     /// Where a living entity is, if it is a tile or has a footprint.

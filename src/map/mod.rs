@@ -35,7 +35,7 @@ pub use ground::{Blocked, ClosedEdges, Ground, Terrain, TileCost};
 pub(crate) use ground::{Surface, checked_cost};
 pub(crate) use layer::{Layer, Reading, Source, Word};
 pub use link::Link;
-pub(crate) use locate::{Locator, Placements, Relations, WorldTransforms};
+pub(crate) use locate::{Locator, Placements, Relations, WorldTransforms, lineage, world_transform};
 pub(crate) use maps::Maps;
 pub use nav_map::{NavLayer, NavMap};
 pub(crate) use palette::Palette;

@@ -101,7 +101,8 @@ impl NavMap {
         self
     }
 
-    /// Keeps a profile ready for immediate queries, even while no unit carries it.
+    /// Keeps a profile's graph and indices ready, even while no unit carries it. Without that, the first
+    /// immediate query for a profile has to build its graph, and none has landmarks.
     pub fn with_profile(mut self, profile: Profile) -> Self {
         self.profiles.push(profile);
         self

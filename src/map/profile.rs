@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use bevy::prelude::*;
 
 use super::ground::{Surface, Terrain, checked_cost};
+use crate::grid::ones;
 
 /// A type of unit: how large it is, and what each [`Terrain`] costs it.
 ///
-/// Put a clone on each unit of the type. Equal profiles share one graph of the maps, with its own
-/// indices, which exists while a unit carries the profile or a map
-/// [declares](crate::NavMap::with_profile) it. A unit without one is of size 1, and pays the map's prices.
+/// Put a clone on each unit of the type. Profiles that come to the same size and costs on the game's maps
+/// share one graph, with its indices. A unit without one is of size 1, and pays the map's prices.
 ///
 /// ```
 /// # use bevy_tilepath::prelude::*;
@@ -20,7 +20,7 @@ use super::ground::{Surface, Terrain, checked_cost};
 /// let ranger = Profile::default().with_terrain_cost(FOREST, 1);
 /// let ship = Profile::confined().with_terrain_cost(WATER, 1).with_size(2);
 /// ```
-#[derive(Component, Clone, Debug, PartialEq, Eq, Reflect)]
+#[derive(Component, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Reflect)]
 #[type_path = "bevy_tilepath::map::profile"]
 #[component(immutable)]
 #[reflect(Component, Debug, Default, PartialEq)]
@@ -94,7 +94,7 @@ impl Profile {
 }
 
 /// The cost of each listed terrain. Zero means blocked.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Reflect)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Reflect)]
 #[type_path = "bevy_tilepath::map::profile"]
 pub(super) struct TerrainCosts(BTreeMap<u8, u8>);
 
@@ -105,5 +105,22 @@ impl TerrainCosts {
 
     pub fn get(&self, terrain: u8) -> Option<u8> {
         self.0.get(&terrain).copied()
+    }
+}
+
+/// A set of terrains. It always has terrain 0.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct TerrainSet([u64; 4]);
+
+impl TerrainSet {
+    #[inline]
+    pub fn insert(&mut self, terrain: u8) {
+        self.0[usize::from(terrain / 64)] |= u64::from(terrain != 0) << (terrain % 64);
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = u8> {
+        (0..4)
+            .flat_map(move |word| ones(self.0[usize::from(word)]).map(move |bit| 64 * word + bit as u8))
+            .chain([0])
     }
 }

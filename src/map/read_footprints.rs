@@ -1,15 +1,19 @@
 //! Follows the footprints onto their tiles.
 
-use bevy::{ecs::query::QueryData, prelude::*};
+use bevy::{
+    ecs::{entity_disabling::Disabled, query::QueryData},
+    prelude::*,
+};
 use bevy_ecs_tilemap::tiles::TilePos;
 
 use super::{
     cell::OnMap,
     footprint::{Footprint, PlacedFootprint},
-    ground::{Blocked, Surface, Terrain, TileCost},
+    ground::{Blocked, ClosedEdges, Surface, Terrain, TileCost},
     lattice,
-    locate::{Locator, Placements},
+    locate::{Locator, Placements, Relations, lineage},
     maps::Maps,
+    state::Load,
     touched::Touched,
 };
 use crate::grid::Site;
@@ -21,15 +25,19 @@ pub(super) struct FootprintData {
     blocked: Has<Blocked>,
     cost: Option<&'static TileCost>,
     terrain: Option<&'static Terrain>,
+    edges: Option<&'static ClosedEdges>,
 }
 
-type Moved = Or<(Changed<Footprint>, Changed<OnMap>, Changed<Transform>, Changed<GlobalTransform>)>;
+type Moved = Or<(Changed<Footprint>, Changed<OnMap>, Changed<Transform>, Changed<ChildOf>)>;
 
 pub(super) fn read_footprints(
     mut maps: ResMut<Maps>,
     touched: Res<Touched>,
     footprints: Query<FootprintData>,
     moved: Query<Entity, (With<Footprint>, Moved)>,
+    children: Query<(Entity, &ChildOf), With<Footprint>>,
+    moved_parents: Query<(), (Moved, Allow<Disabled>)>,
+    relations: Relations,
     strays: Query<Entity, (With<Blocked>, Without<TilePos>, Without<Footprint>)>,
     placements: Placements,
 ) {
@@ -44,7 +52,15 @@ pub(super) fn read_footprints(
     } else {
         0
     });
-    for entity in touched.entities.iter().copied().chain(&moved).chain(all) {
+    // Children of one parent come in long runs.
+    let mut last = (Entity::PLACEHOLDER, false);
+    let carried = children.iter().filter_map(|(child, &ChildOf(parent))| {
+        if last.0 != parent {
+            last = (parent, lineage(parent, &relations).any(|ancestor| moved_parents.contains(ancestor)));
+        }
+        last.1.then_some(child)
+    });
+    for entity in touched.entities.iter().copied().chain(&moved).chain(carried).chain(all) {
         let now = footprints.get(entity).ok().and_then(|data| place(&data, placements.on(&maps)));
         let before = match now {
             Some(footprint) => maps.footprints.insert(entity, footprint),
@@ -62,7 +78,7 @@ fn place(data: &FootprintDataItem, locator: Locator) -> Option<PlacedFootprint> 
     let (maps, named_map) = (locator.maps, locator.map_of(data.entity));
     if named_map.is_none() && maps.list.len() > 1 {
         error_once!(
-            "The Footprint on {} is ignored: there are several maps, so it needs an OnMap.",
+            "The Footprint on {} is ignored: there are several maps, so it needs an OnMap, or a map among its ancestors.",
             data.entity
         );
     }
@@ -87,12 +103,13 @@ fn place(data: &FootprintDataItem, locator: Locator) -> Option<PlacedFootprint> 
         size,
         on_hexes,
         surface: Surface::read(data.blocked, data.cost, data.terrain, None),
+        fence: data.edges.map_or_default(|edges| edges.fence(map.transform.kind)),
     })
 }
 
-/// Puts a thing on its tiles, or takes it off them.
+/// Puts a footprint on its tiles, or takes it off them.
 fn stamp(maps: &mut Maps, entity: Entity, footprint: Option<PlacedFootprint>, is_there: bool) {
-    let Some((footprint, surface)) = footprint.and_then(|footprint| Some((footprint, footprint.surface?)))
+    let Some(footprint) = footprint.filter(|placed| placed.surface.is_some() || placed.fence != default())
     else {
         return;
     };
@@ -100,7 +117,10 @@ fn stamp(maps: &mut Maps, entity: Entity, footprint: Option<PlacedFootprint>, is
     for Site { point, .. } in footprint.sites() {
         let footprints = map.footprints.entry(point).or_default();
         footprints.retain(|other| other.0 != entity);
-        footprints.extend(is_there.then_some((entity, surface)));
+        footprints.extend(is_there.then_some((
+            entity,
+            Load { surface: footprint.surface.unwrap_or(Surface::PLAIN), fence: footprint.fence_at(point) },
+        )));
         if footprints.is_empty() {
             map.footprints.remove(&point);
         }

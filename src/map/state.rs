@@ -15,10 +15,10 @@ use super::{
     layer::{Layer, Reading},
     nav_map::NavMap,
     plane::Plane,
-    profile::Profile,
+    profile::{Profile, TerrainSet},
     transform::MapTransform,
 };
-use crate::grid::{Area, Body, Site, StepRules, Tile};
+use crate::grid::{Area, Body, Fence, Site, StepRules, Tile};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Status {
@@ -37,6 +37,8 @@ pub(crate) struct MapState {
     pub grid_bounds: Vec<Area>,
     /// Where tiles may have changed since the grids were last written.
     pub dirty: Vec<Area>,
+    /// The terrains that it has had, by which profiles that differ only in others share a graph.
+    pub(super) terrains: TerrainSet,
     /// Why it cannot be used.
     pub(super) fault: Option<String>,
     /// From the bottom up.
@@ -44,7 +46,7 @@ pub(crate) struct MapState {
     /// The entity that the transform is taken from, and its transform then.
     pub(super) reference: Option<(Entity, Affine3A)>,
     /// The footprints on each tile that has any.
-    pub(super) footprints: HashMap<IVec2, SmallVec<(Entity, Surface), 1>>,
+    pub(super) footprints: HashMap<IVec2, SmallVec<(Entity, Load), 1>>,
 }
 
 impl MapState {
@@ -56,6 +58,7 @@ impl MapState {
             transform: MapTransform::new(TilemapType::Square, Plane::XY, DAffine2::IDENTITY),
             grid_bounds: Vec::new(),
             dirty: Vec::new(),
+            terrains: default(),
             fault: None,
             layers: Vec::new(),
             reference: None,
@@ -96,37 +99,48 @@ impl MapState {
         self.layers.iter().any(|layer| layer.index_at(point).is_some())
     }
 
-    /// The places of `area` as a unit of `profile` sees them, row by row.
-    pub fn read(&self, area: Area, profile: &Profile) -> Vec<Tile> {
-        let body = self.body(profile.size());
-        let under = body.tiles_under(area);
+    /// The tiles of `area` at the prices of `profile`, row by row. Their terrains are added to `terrains`.
+    pub fn read(&self, area: Area, profile: &Profile, terrains: &mut TerrainSet) -> Vec<Tile> {
+        let (price, mut tiles) =
+            (profile.prices(&self.settings.terrains), self.read_ground(area, profile, terrains));
+        let mut weigh_down = |point: IVec2, loads: &[(Entity, Load)]| {
+            let tile = &mut tiles[area.offset_of(point)];
+            for &(_, Load { surface, fence }) in loads {
+                terrains.insert(surface.terrain);
+                // A footprint without a terrain leaves the ground's.
+                let cost = if surface.terrain == 0 { surface.cost } else { price(surface) };
+                *tile = Tile {
+                    cost: Surface { cost, terrain: 0 }.worse(Surface { cost: tile.cost, terrain: 0 }).cost,
+                    fence: tile.fence.union(fence),
+                };
+            }
+        };
+        if area.count() < self.footprints.len() as u64 {
+            let loaded = area.points().filter_map(|point| Some((point, self.footprints.get(&point)?)));
+            loaded.for_each(|(point, loads)| weigh_down(point, loads));
+        } else {
+            let loaded = self.footprints.iter().filter(|(point, _)| area.contains(**point));
+            loaded.for_each(|(&point, loads)| weigh_down(point, loads));
+        }
+        tiles
+    }
+
+    /// The same without the footprints.
+    pub fn read_ground(&self, area: Area, profile: &Profile, terrains: &mut TerrainSet) -> Vec<Tile> {
         let price = profile.prices(&self.settings.terrains);
-        let mut tiles = Vec::with_capacity(under.count() as usize);
-        let mut row = smallvec::from_elem::<Reading, 8>(default(), under.size().x as usize);
-        for y in under.min.y..=under.max.y {
-            self.read_row(under.min.with_y(y), &mut row);
+        let mut tiles = Vec::with_capacity(area.count() as usize);
+        let mut row = smallvec::from_elem::<Reading, 8>(default(), area.size().x as usize);
+        for y in area.min.y..=area.max.y {
+            self.read_row(area.min.with_y(y), &mut row);
+            row.iter()
+                .map(|reading| reading.word.surface.terrain)
+                .filter(|&terrain| terrain != 0)
+                .for_each(|terrain| terrains.insert(terrain));
             tiles.extend(
                 row.iter().map(|reading| Tile { cost: price(reading.word.surface), fence: reading.fence }),
             );
         }
-
-        let mut weigh_down = |point: IVec2, footprints: &[(Entity, Surface)]| {
-            let mut reading = [default()];
-            self.read_row(point, &mut reading);
-            tiles[under.offset_of(point)].cost = price_under(reading[0].word.surface, footprints, &price);
-        };
-        if under.count() < self.footprints.len() as u64 {
-            under
-                .points()
-                .filter_map(|point| Some((point, self.footprints.get(&point)?)))
-                .for_each(|(point, footprints)| weigh_down(point, footprints));
-        } else {
-            self.footprints
-                .iter()
-                .filter(|(point, _)| under.contains(**point))
-                .for_each(|(&point, footprints)| weigh_down(point, footprints));
-        }
-        body.fit(area, tiles)
+        tiles
     }
 
     /// What all layers say of a row of cells, from `first` on.
@@ -142,6 +156,9 @@ impl MapState {
         if self.dirty.len() < 2 {
             return;
         }
+        // The order of edits must not depend on that of a query.
+        self.dirty.sort_unstable_by_key(|area| [area.min.y, area.min.x, area.max.y, area.max.x]);
+        self.dirty.dedup();
         for &bounds in &self.grid_bounds {
             let inside = self.dirty.iter().copied().filter(|&area| bounds.covers(area));
             let one_by_one: u64 = inside.clone().map(|area| area.count() + EDIT_OVERHEAD).sum();
@@ -153,14 +170,9 @@ impl MapState {
     }
 }
 
-/// What ground costs with footprints on it. Those that have a terrain cover the ground's.
-fn price_under(ground: Surface, footprints: &[(Entity, Surface)], price: impl Fn(Surface) -> u8) -> u8 {
-    let cost = footprints.iter().fold(ground, |load, footprint| load.worse(footprint.1)).cost;
-    let terrains = footprints.iter().map(|footprint| footprint.1.terrain).filter(|&terrain| terrain != 0);
-    let price_of = |terrain| price(Surface { cost, terrain });
-    // Wrapping ranks a blocked tile above every cost.
-    terrains
-        .map(price_of)
-        .max_by_key(|price| price.wrapping_sub(1))
-        .unwrap_or_else(|| price_of(ground.terrain))
+/// What a footprint puts on one tile.
+#[derive(Clone, Copy)]
+pub(super) struct Load {
+    pub surface: Surface,
+    pub fence: Fence,
 }

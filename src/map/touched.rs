@@ -33,7 +33,18 @@ pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Touched>()
         .add_observer(touch::<Insert<(Walkability, Disabled)>>)
         .add_observer(
-            touch::<Remove<(Walkability, Disabled, TilePos, TilemapId, TileTextureIndex, Footprint, OnMap)>>,
+            touch::<
+                Remove<(
+                    Walkability,
+                    Disabled,
+                    TilePos,
+                    TilemapId,
+                    TileTextureIndex,
+                    Footprint,
+                    OnMap,
+                    ChildOf,
+                )>,
+            >,
         )
         .add_observer(restructure::<Add<Disabled>>)
         .add_observer(restructure::<Remove<(Disabled, NavMap, NavLayer, Link, TilemapType, TilemapAnchor)>>)

@@ -14,7 +14,7 @@ use crate::{
     crowd::Occupant,
     map::Profile,
     path::{Path, Step, Stride},
-    query::Pathfinder,
+    query::{AsksAboutNoEntity, Pathfinder},
 };
 
 type WalkerData = (
@@ -28,6 +28,7 @@ type WalkerData = (
 
 #[derive(SystemParam)]
 pub(crate) struct Walkers<'w, 's> {
+    _cheap: AsksAboutNoEntity<'w, 's>,
     pathfinder: Pathfinder<'w, 's>,
     units: Query<'w, 's, WalkerData, Without<Occupant>>,
     placing: Placing<'w, 's>,
@@ -45,7 +46,7 @@ struct Turn {
 }
 
 pub(crate) fn follow_paths(time: Res<Time>, mut walkers: Walkers, mut commands: Commands) {
-    let Walkers { pathfinder, units, placing, reporter } = &mut walkers;
+    let Walkers { pathfinder, units, placing, reporter, .. } = &mut walkers;
     let turn = Turn { seconds: time.delta_secs(), reached: None, stops: usize::MAX };
     let mut reports = Vec::new();
     let mut rests: Vec<_> = units
@@ -63,7 +64,7 @@ pub(crate) fn follow_paths(time: Res<Time>, mut walkers: Walkers, mut commands: 
 }
 
 fn walk_on(In(rests): In<Vec<(Entity, Turn)>>, mut walkers: Walkers) -> Vec<(Entity, Turn)> {
-    let Walkers { pathfinder, units, placing, reporter } = &mut walkers;
+    let Walkers { pathfinder, units, placing, reporter, .. } = &mut walkers;
     let mut reports = Vec::new();
     let go_on = |(unit, turn)| take_turn(units.get_mut(unit).ok()?, turn, pathfinder, placing, &mut reports);
     let rests = rests.into_iter().filter_map(go_on).collect();
@@ -73,7 +74,7 @@ fn walk_on(In(rests): In<Vec<(Entity, Turn)>>, mut walkers: Walkers) -> Vec<(Ent
 
 /// Walks one unit, and returns the rest of its turn if it stopped to report a tile.
 fn take_turn(
-    (unit, follow, stride, path, profile, parent): QueryItem<WalkerData>,
+    (unit, mut follow, stride, path, profile, parent): QueryItem<WalkerData>,
     turn: Turn,
     pathfinder: &Pathfinder,
     placing: &mut Placing,
@@ -86,6 +87,9 @@ fn take_turn(
             rest = walker.walk(turn);
             walker.position
         });
+    } else if follow.entered_link.is_some() {
+        // The link was for an order that is over.
+        follow.entered_link = None;
     }
     Some((unit, rest?))
 }

@@ -7,9 +7,14 @@ use super::{
     placing::Placing,
     reports::{Report, Reports},
 };
-use crate::{crowd::Occupant, map::Profile, query::Pathfinder};
+use crate::{
+    crowd::Occupant,
+    map::Profile,
+    query::{AsksAboutNoEntity, Pathfinder},
+};
 
 pub(crate) fn follow_crowd(
+    _: AsksAboutNoEntity,
     pathfinder: Pathfinder,
     mut units: Query<(Entity, &mut FollowPath, &mut Occupant, Option<&Profile>, Option<&ChildOf>)>,
     mut placing: Placing,

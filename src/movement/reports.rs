@@ -6,6 +6,7 @@ use bevy::{
 };
 
 use super::{LinkEntered, TileEntered};
+use crate::query::copy_transforms_now;
 
 /// Counts up as units get their mover. Entity ids and query order differ from run to run.
 #[derive(Component, Default)]
@@ -41,6 +42,10 @@ impl Reports<'_, '_> {
                 report;
             self.units.get(*entity).ok().map(|seniority| seniority.0)
         });
+        if !reports.is_empty() {
+            // The observers see where the units are now.
+            self.commands.queue(copy_transforms_now);
+        }
         for report in reports {
             match report {
                 Report::Tile(event) => self.commands.trigger(event),

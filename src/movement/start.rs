@@ -10,10 +10,11 @@ use crate::{
     crowd::Occupant,
     order::PathRequest,
     path::{Path, Stride},
-    query::Pathfinder,
+    query::{AsksAboutNoEntity, Pathfinder},
 };
 
 pub(crate) fn put_on_starts(
+    _: AsksAboutNoEntity,
     pathfinder: Pathfinder,
     mut units: Query<
         (Entity, Ref<Path>, Option<&PathRequest>, &mut Stride, Option<&ChildOf>, Has<Occupant>),

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::{
     events::Arrived,
-    state::{Order, Orders, drop_path, end_order},
+    state::{Order, OrderEvent, OrderState, Orders, Replan, drop_path, end_order},
 };
 use crate::{
     error::PathError,
@@ -12,6 +12,17 @@ use crate::{
     map::{Maps, OnMap},
     path::{Path, PathPoint, Stride},
 };
+
+/// With no more steps than this left of a provisional path, its order cannot wait for spare work.
+const RUNNING_OUT: u32 = 12;
+
+enum Ending {
+    Arrived(Arrived),
+    Abandoned,
+    RunningOut,
+    /// It has walked what was left of its path, and still waits for a way.
+    Stranded,
+}
 
 /// Keeps each unit's [`OnMap`] true to its path, and ends the paths that are finished or abandoned.
 pub(crate) fn finish_orders(
@@ -28,24 +39,53 @@ pub(crate) fn finish_orders(
         if !path.is_abandoned() && named_map.map_or_else(has_chosen, |named| named.0 != map) {
             commands.entity(unit).try_insert(OnMap(map));
         }
-        let is_at_end = path.is_finished() && stride.is_none_or(|stride| stride.target().is_none());
-        if !is_at_end && !path.is_abandoned() {
+        let is_still = stride.is_none_or(|stride| stride.target().is_none());
+        let is_running_out = path.goal_index().is_none() && path.steps_left() <= RUNNING_OUT;
+        if !(path.is_finished() && is_still || is_running_out || path.is_abandoned()) {
             continue;
         }
         let Some(order) = orders.get(unit) else { continue };
-        if path.is_abandoned() {
-            endings.push((order.age, unit, None));
-        } else if let Some(arrived) = order.arrival(unit, &path, path.point(), None) {
-            endings.push((order.age, unit, Some(arrived)));
-        }
+        let ending = match order.state() {
+            _ if path.is_abandoned() => Ending::Abandoned,
+            OrderState::Replanning(Replan::Provisional) => Ending::RunningOut,
+            // An occupant's path stops one step short.
+            OrderState::Waiting { has_path: true }
+                if is_still && path.steps_left() <= stride.is_some().into() =>
+            {
+                Ending::Stranded
+            }
+            _ if is_still
+                && path.is_finished()
+                && let Some(arrived) = order.arrival(unit, &path, path.point(), None) =>
+            {
+                Ending::Arrived(arrived)
+            }
+            _ => continue,
+        };
+        endings.push((order.age, unit, ending));
     }
     endings.sort_by_key(|&(age, ..)| age);
-    for (age, unit, arrived) in endings {
-        commands.queue(move |world: &mut World| match arrived {
-            Some(arrived) => end_order(world, unit, age, Ok(arrived)),
-            None => lose_way(world, unit, age, PathError::PathCut),
+    for (age, unit, ending) in endings {
+        commands.queue(move |world: &mut World| match ending {
+            Ending::Arrived(arrived) => end_order(world, unit, age, Ok(arrived)),
+            Ending::Abandoned => lose_way(world, unit, age, PathError::PathCut),
+            Ending::RunningOut => apply_if_standing(world, unit, age, OrderEvent::Outdated(Replan::Urgent)),
+            Ending::Stranded => halt(world, unit, age),
         });
     }
+}
+
+fn apply_if_standing(world: &mut World, unit: Entity, age: u64, event: OrderEvent) {
+    let mut orders = world.resource_mut::<Orders>();
+    if orders.standing(unit, age).is_some() {
+        orders.apply(unit, event);
+    }
+}
+
+/// Has the order of this age wait with no path.
+pub(super) fn halt(world: &mut World, unit: Entity, age: u64) {
+    apply_if_standing(world, unit, age, OrderEvent::Halted);
+    drop_path(world, unit, age, PathError::PathCut);
 }
 
 impl Order {
@@ -60,7 +100,7 @@ impl Order {
     ) -> Option<Arrived> {
         let goal_index = match path.goal_index() {
             Some(_) if place.site() != path.end_site() => {
-                nav_grid.and_then(|grid| self.goals.goal_at(grid, place.point))
+                nav_grid.and_then(|grid| self.goals.goal_at(grid, &self.filter, place.point))
             }
             planned => planned,
         };
@@ -76,7 +116,7 @@ impl Order {
 /// Has the order of this age planned again from where its unit is. A scripted one fails for `reason`.
 pub(crate) fn lose_way(world: &mut World, unit: Entity, age: u64, reason: PathError) {
     if let Some(order) = world.resource_mut::<Orders>().get_mut(unit).filter(|order| order.age == age) {
-        order.named_start = None;
+        order.has_named_start = false;
     }
     drop_path(world, unit, age, reason);
 }

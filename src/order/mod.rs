@@ -2,27 +2,38 @@
 
 mod arrive;
 mod events;
+mod exits;
+mod follow;
+mod goal_map;
 mod observers;
 mod request;
+mod resolutions;
 mod resolve;
 mod review;
 mod rules;
-mod shared_list;
 mod state;
 mod tickets;
 mod units;
+mod waking;
 
 use bevy::prelude::*;
 
 use self::{
     arrive::finish_orders,
-    review::{follow_targets, review_paths},
+    follow::follow_targets,
+    resolutions::{follow_entities, note_removal},
+    review::{Reviews, review_paths},
+    rules::RuledTile,
+    waking::wake_orders,
 };
 use crate::schedule::{AddStage, Stage, timed};
 pub(crate) use arrive::lose_way;
 pub use events::{Arrived, PathFailed, PathFound};
+pub use goal_map::GoalMap;
 pub use request::{Goal, PathRequest};
-pub(crate) use review::{Harm, harm_to};
+pub(crate) use resolutions::Resolutions;
+pub(crate) use resolve::{Origin, is_near};
+pub(crate) use review::{CALM_TICKS, Harm, WorkLeft, harm_to};
 pub use rules::QueryRules;
 pub(crate) use state::{Order, OrderEvent, Orders, Replan, end_order};
 pub(crate) use tickets::Ticket;
@@ -30,10 +41,22 @@ pub(crate) use units::Units;
 
 pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Orders>()
+        .init_resource::<Resolutions>()
+        .init_resource::<Reviews>()
+        .init_resource::<WorkLeft>()
+        .register_type::<GoalMap>()
         .register_type::<PathRequest>()
         .register_type::<Vec<Goal>>()
+        .register_type::<Vec<RuledTile>>()
         .add_plugins(observers::plugin)
-        .add_stage(Stage::FollowTargets, || timed(follow_targets))
-        .add_stage(Stage::Review, || timed(review_paths))
+        .add_observer(note_removal)
+        .add_stage(Stage::FollowTargets, || {
+            (count_tick, timed(follow_entities), timed(follow_targets)).chain()
+        })
+        .add_stage(Stage::Review, || (timed(wake_orders), timed(review_paths)).chain())
         .add_stage(Stage::Arrive, || timed(finish_orders));
+}
+
+fn count_tick(mut orders: ResMut<Orders>, time: Res<Time>) {
+    (orders.tick, orders.now) = (orders.tick.wrapping_add(1), orders.now + time.delta());
 }

@@ -10,11 +10,14 @@ use bevy::{
 };
 
 use super::{
+    goal_map::GoalMap,
     request::PathRequest,
-    state::{Order, OrderEvent, OrderState, Orders},
+    resolutions::Resolutions,
+    resolve::is_near,
+    state::{Order, OrderEvent, OrderState, Orders, Replan},
 };
 use crate::{
-    map::{NavMap, OnMap, Profile},
+    map::{Locator, Maps, NavMap, OnMap, Placements, Profile},
     path::{Path, PathStatus, Stride},
 };
 
@@ -27,7 +30,8 @@ pub(super) fn plugin(app: &mut App) {
         .add_observer(profile_discarded)
         .add_observer(profile_changed::<Insert<Profile>, true>)
         .add_observer(profile_changed::<Remove<Profile>, false>)
-        .add_observer(map_named);
+        .add_observer(map_named)
+        .add_observer(goal_map_inserted);
 }
 
 /// The orders, and the components that show their states.
@@ -36,6 +40,7 @@ struct OrderedUnits<'w, 's> {
     orders: ResMut<'w, Orders>,
     statuses: Query<'w, 's, &'static mut PathStatus, Allow<Disabled>>,
     paths: Query<'w, 's, &'static mut Path, Allow<Disabled>>,
+    goal_maps: Query<'w, 's, &'static GoalMap, Allow<Disabled>>,
     components: &'w Components,
     commands: Commands<'w, 's>,
 }
@@ -71,10 +76,39 @@ impl OrderedUnits<'_, '_> {
     /// counts, since the map may differ now.
     fn resume_saved(&mut self, unit: Entity) {
         if let Some((order, path)) = self.orders.get_mut(unit).zip(self.paths.get(unit).ok()) {
-            order.last_site = Some(path.point().site());
+            (order.last_site, order.has_set_off) = (Some(path.point().site()), true);
             // A goal map that the unit has not left is found again, since a game need not have saved it.
-            order.goal_map = path.home.filter(|&map| map != path.point().map);
+            order.goal_map = path.home.filter(|&map| map != path.point().map).or(order.goal_map);
         }
+    }
+
+    fn forget_goal_map(&mut self, unit: Entity) {
+        if self.goal_maps.contains(unit) {
+            self.commands.entity(unit).try_remove::<GoalMap>();
+        }
+    }
+
+    /// Lets an order go on under a request for almost the same place, and tells whether it does. The unit then
+    /// walks on until it has its new route.
+    fn revise(&mut self, unit: Entity, request: &PathRequest, locator: Locator) -> Option<()> {
+        let order = self.orders.get_mut(unit)?;
+        let old = order.request.as_ref().filter(|old| old.differs_only_in_place(request))?;
+        let (goal_map, size) = (order.goal_map?, locator.profile_of(unit).map_or(1, Profile::size));
+        (locator.map_of(unit).is_none_or(|map| map == goal_map) && order.wait.is_none()).then_some(())?;
+        let goals = locator.goals(request, goal_map, size).ok()?;
+        let is_same = locator.goals(old, goal_map, size).as_ref() == Ok(&goals);
+        if !is_same && let Ok(mut path) = self.paths.get_mut(unit) {
+            is_near(path.end_site(), goals.targets[0].site, path.steps_left()).then_some(())?;
+            let steps = path.steps_before_link();
+            path.keep(steps);
+        }
+        (order.request, order.revision) =
+            (Some(request.clone()), order.revision.wrapping_add((!is_same).into()));
+        if !is_same {
+            order.has_set_off = false;
+            self.orders.apply(unit, OrderEvent::Outdated(Replan::Provisional));
+        }
+        Some(())
     }
 
     /// Has a unit's order planned from scratch, or its scripted path checked.
@@ -82,7 +116,11 @@ impl OrderedUnits<'_, '_> {
         match self.state(unit) {
             Some(OrderState::Scripted) => self.orders.unchecked.push(unit),
             Some(OrderState::Searching) => self.orders.apply(unit, OrderEvent::SearchVoided),
-            Some(_) => self.remove_path(unit),
+            Some(OrderState::Waiting { has_path: false }) => self.orders.apply(unit, OrderEvent::Woken),
+            Some(_) => {
+                self.orders.apply(unit, OrderEvent::SearchVoided);
+                self.remove_path(unit);
+            }
             None => {}
         }
     }
@@ -92,6 +130,8 @@ fn request_inserted(
     inserted: On<Insert<PathRequest>>,
     requests: Query<&PathRequest, Allow<Disabled>>,
     maps: Query<(), (With<NavMap>, Allow<Disabled>)>,
+    (known_maps, placements): (Res<Maps>, Placements),
+    mut resolutions: ResMut<Resolutions>,
     mut units: OrderedUnits,
 ) {
     let unit = inserted.entity;
@@ -102,13 +142,22 @@ fn request_inserted(
     // Only a scene gives a unit the answer before the request.
     let is_loaded = answers_order == Some(true) && !units.has_request(unit);
     // On a level that has been restarted, an equal request names other tiles.
-    let is_same = |order: &Order| {
-        order.request.as_ref() == Some(request) && order.goal_map.is_none_or(|map| maps.contains(map))
-    };
-    if !is_previewed && units.orders.get(unit).is_some_and(is_same) {
+    if !is_previewed
+        && let Some(order) = units.orders.get(unit)
+        && order.goal_map.is_none_or(|map| maps.contains(map))
+        && (order.request.as_ref() == Some(request)
+            || units.revise(unit, request, placements.on(&known_maps)).is_some())
+    {
         return;
     }
-    let order = units.orders.open(unit, Some(request.clone()), is_previewed);
+    // Only a scene gives a unit a goal map before the request.
+    let saved_map =
+        if units.has_request(unit) { None } else { units.goal_maps.get(unit).ok().map(|map| map.0) };
+    if saved_map.is_none() {
+        units.forget_goal_map(unit);
+    }
+    let order = units.orders.open(unit, Some(resolutions.intern(request)), is_previewed);
+    order.goal_map = saved_map;
     if is_previewed && let Ok(mut path) = units.paths.get_mut(unit) {
         // A scene inserts the two one by one, and must not let the path replace the request.
         (order.goal_map, path.home, path.answers_order) =
@@ -128,6 +177,7 @@ fn request_removed(removed: On<Remove<PathRequest>>, mut units: OrderedUnits) {
         units.show_status(removed.entity);
         units.remove_path(removed.entity);
     }
+    units.forget_goal_map(removed.entity);
 }
 
 fn path_inserted(inserted: On<Insert<Path>>, mut units: OrderedUnits) {
@@ -201,11 +251,26 @@ fn map_named(
     {
         stride.end();
     }
+    if let Some(goal_map) =
+        units.orders.get(named.entity).and_then(|order| order.goal_map).filter(|&goal_map| goal_map != map)
+    {
+        units.commands.entity(named.entity).try_insert(GoalMap(goal_map));
+    }
     let is_scripted = units.state(named.entity) == Some(OrderState::Scripted);
     match units.paths.get_mut(named.entity) {
         Ok(path) if path.point().map == map => {}
         // An occupant's path stops one step short, which may be a link.
         Ok(mut path) if is_scripted && path.next().is_none_or(|next| next.map != map) => path.abandon(),
         _ => units.start_over(named.entity),
+    }
+}
+
+/// A scene may insert it after the request.
+fn goal_map_inserted(inserted: On<Insert<GoalMap>>, mut units: OrderedUnits) {
+    if let Some((order, &GoalMap(map))) =
+        units.orders.get_mut(inserted.entity).zip(units.goal_maps.get(inserted.entity).ok())
+        && order.goal_map.replace(map) != Some(map)
+    {
+        units.start_over(inserted.entity);
     }
 }

@@ -1,13 +1,16 @@
 //! What a game asks for.
 
+use std::time::Duration;
+
 use bevy::{ecs::entity::MapEntities, prelude::*};
 use bevy_ecs_tilemap::tiles::TilePos;
 
-use super::{rules::QueryRules, shared_list::SharedList};
+use super::rules::QueryRules;
 use crate::{
     map::{Cell, Place},
     path::{PathStatus, Step},
     search::{Margin, Search},
+    shared_list::SharedList,
 };
 
 /// The most tiles that a request's goals may cover, their ranges included.
@@ -47,6 +50,9 @@ pub struct PathRequest {
     pub(crate) rules: QueryRules,
     pub(crate) search: Option<Search>,
     pub(crate) smoothing: Option<f32>,
+    /// In seconds.
+    #[reflect(default)]
+    pub(crate) patience: Option<f32>,
 }
 
 impl PathRequest {
@@ -66,10 +72,12 @@ impl PathRequest {
             rules: default(),
             search: None,
             smoothing: None,
+            patience: None,
         }
     }
 
-    /// Stop on a neighbour of the goal, and not on it. The goal may be blocked, or behind a closed edge.
+    /// Stop beside the goal: where one legal step would lead onto it, if it were open. So the goal may be
+    /// blocked, but is not reached across a closed edge or between two walls. Any tile of a big unit counts.
     pub fn adjacent(self) -> Self {
         Self { margin: Margin::NextTo, ..self }
     }
@@ -84,6 +92,14 @@ impl PathRequest {
     /// Among equally near tiles, that is the cheapest to reach.
     pub fn or_nearest(self) -> Self {
         Self { or_nearest: true, ..self }
+    }
+
+    /// While there is no way to the goal, wait for one for up to this long before failing. `Duration::MAX` waits
+    /// for ever. An order that waits costs nothing until the map changes.
+    ///
+    /// Without this, an order fails at once if it finds no way at first, and waits for two seconds if it loses its way.
+    pub fn or_wait(self, longest: Duration) -> Self {
+        Self { patience: Some(longest.as_secs_f32()), ..self }
     }
 
     /// Start here, and not on the tile under the unit. Then the unit needs no `Transform`.
@@ -130,6 +146,13 @@ impl PathRequest {
         &self.rules
     }
 
+    /// Whether both have one goal that stays where it is, no start, and the same settings.
+    pub(crate) fn differs_only_in_place(&self, other: &Self) -> bool {
+        let is_simple =
+            |request: &Self| request.goals.len() == 1 && !request.follows_entity() && request.start.is_none();
+        is_simple(self) && is_simple(other) && *self == Self { goals: self.goals.clone(), ..other.clone() }
+    }
+
     /// Whether a goal is on no map but the one on which the order was given.
     pub(crate) fn needs_goal_map(&self) -> bool {
         self.goals.iter().any(|goal| matches!(goal, Goal::Tile(Place { map: None, .. }) | Goal::Position(_)))
@@ -147,7 +170,7 @@ impl PathRequest {
 pub enum Goal {
     /// A tile, on the unit's map unless it names another.
     Tile(#[entities] Place),
-    /// The tile at a world position, on the unit's map.
+    /// The tile at a world position, on the unit's map. A big unit goes there with its middle.
     Position(Vec2),
     /// A tile entity, any tile under a [`Footprint`](crate::Footprint), or under a `Transform`
     /// and the body of its [`Profile`](crate::Profile). An order follows the entity as it moves, until it has caught up.

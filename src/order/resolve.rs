@@ -1,8 +1,10 @@
 //! Turns a request into a query for the search, or into the reason why there is none.
 
 use bevy::prelude::*;
+use smallvec::SmallVec;
 
 use super::{
+    exits::find_exits,
     request::{Goal, MOST_GOAL_TILES, PathRequest},
     rules::QueryRules,
 };
@@ -10,46 +12,59 @@ use crate::{
     error::PathError,
     graph::QueryFilter,
     grid::Site,
-    map::{Locator, ProfileGraph},
-    search::{GoalSet, SearchQuery, Target, Targets},
+    map::{Locator, MapState, ProfileGraph},
+    search::{GoalSet, Margin, SearchQuery, Target},
 };
 
+/// Where a query starts.
+#[derive(Clone, Copy)]
+pub(crate) struct Origin {
+    pub site: Site,
+    /// A unit stands there, and the game has not merely named the tile.
+    pub has_unit: bool,
+}
+
 impl Locator<'_> {
-    /// A query with a start and rules, and no goals. `goal_map` is the map of the tiles that name none.
+    /// A query with no goals.
+    #[inline]
     pub fn query_from(
         &self,
-        start: Site,
-        rules: &QueryRules,
-        goal_map: Entity,
+        origin: Origin,
+        filter: QueryFilter,
         graph: &ProfileGraph,
     ) -> Result<SearchQuery, PathError> {
-        let (map, size) = (self.map(Some(start.map.entity()))?, graph.profile.size());
-        if graph.graph.cost_at(start) == 0 && !map.covers(start.point) {
-            return Err(PathError::StartOffMap);
+        let (start, map) = (origin.site, self.map(Some(origin.site.map.entity()))?);
+        let mut exits = Vec::new();
+        if graph.graph.cost_at(start) == 0 {
+            map.covers(start.point).ok_or(PathError::StartOffMap)?;
+            exits = find_exits(start, origin.has_unit, map, graph, &filter);
         }
         Ok(SearchQuery {
             start,
             start_offset: Vec2::ZERO,
-            goals: GoalSet::none(size),
+            exits,
+            goals: GoalSet::none(graph.profile.size()),
             or_nearest: false,
             max_cost: None,
-            filter: self.filter(rules, goal_map, size),
+            filter,
             search: map.settings.search(),
             smoothing: None,
         })
     }
 
+    /// `goals` and `filter` are what the request's own resolve to.
+    #[inline]
     pub fn query(
         &self,
-        start: Site,
+        origin: Origin,
         request: &PathRequest,
-        goal_map: Entity,
+        goals: Result<GoalSet, PathError>,
+        filter: QueryFilter,
         graph: &ProfileGraph,
     ) -> Result<SearchQuery, PathError> {
-        let goals = self.goals(request, goal_map, graph.profile.size());
         let first_goal = goals.iter().flat_map(|goals| goals.targets.first()).map(|target| target.site);
-        first_goal.chain([start]).for_each(|site| graph.graph.prefetch(site));
-        let base = self.query_from(start, &request.rules, goal_map, graph)?;
+        first_goal.chain([origin.site]).for_each(|site| graph.graph.prefetch(site));
+        let base = self.query_from(origin, filter, graph)?;
         let search = request.search.unwrap_or(base.search);
         search.is_valid().ok_or(PathError::InvalidWeight)?;
         request
@@ -57,16 +72,24 @@ impl Locator<'_> {
             .is_none_or(|radius| (0.0..=0.5).contains(&radius))
             .ok_or(PathError::InvalidRadius)?;
         let goals = goals?;
-        let is_on_map = |&Target { site, .. }: &Target| {
-            graph.graph.cost_at(site) != 0
-                || self.maps.get(site.map.entity()).is_some_and(|map| map.covers(site.point))
+        let is_on_map = |&Target { site, goal }: &Target| {
+            // Only a tile names the place itself. Other goals may lie under any part of the body.
+            let size = if matches!(request.goals[goal], Goal::Tile(_)) || goals.margin != Margin::Exact {
+                1
+            } else {
+                goals.size
+            };
+            let covers =
+                |map: &MapState| map.body(size).offsets().any(|offset| map.covers(site.point + offset));
+            graph.graph.cost_at(site) != 0 || self.maps.get(site.map.entity()).is_some_and(covers)
         };
         (request.or_nearest || goals.targets.iter().any(is_on_map)).ok_or(PathError::GoalOffMap)?;
         let PathRequest { or_nearest, max_cost, smoothing, .. } = *request;
         Ok(SearchQuery { goals, or_nearest, max_cost, search, smoothing, ..base })
     }
 
-    /// What rules mean for a unit of `size`.
+    /// What rules mean for a unit of `size`. `goal_map` is the map of the tiles that name none.
+    #[inline]
     pub fn filter(&self, rules: &QueryRules, goal_map: Entity, size: u8) -> QueryFilter {
         let mut filter = QueryFilter::default();
         for tile in rules.tiles.iter() {
@@ -78,29 +101,57 @@ impl Locator<'_> {
     }
 
     /// The tiles of the goals as they are now. A goal that has none is an error only if all are.
+    #[inline]
     pub fn goals(&self, request: &PathRequest, goal_map: Entity, size: u8) -> Result<GoalSet, PathError> {
-        let width = 2 * u64::from(request.margin.steps()) + 1;
-        let check_count = |count: usize| {
-            (width.saturating_mul(width).saturating_mul(count as u64) <= MOST_GOAL_TILES)
-                .ok_or(PathError::TooManyGoals)
-        };
-        check_count(request.goals.len())?;
-        let (mut targets, mut error) = (Targets::new(), None);
-        for (number, goal) in request.goals.iter().enumerate() {
-            let add = |site| targets.push(Target { site, goal: number });
-            let added = match *goal {
-                Goal::Tile(place) => self.site(place, Some(goal_map)).map(add),
-                Goal::Position(position) => self
-                    .map(Some(goal_map))
-                    .and_then(|map| map.place_under(position, map.body(1)).ok_or(PathError::NotFinite))
-                    .map(add),
-                Goal::Entity(entity) => self.for_each_tile_of(entity, goal_map, add),
-            };
+        let margin = request.margin;
+        check_count(request.goals.len(), margin)?;
+        let (mut targets, mut error) = (SmallVec::<Target, 1>::new(), None);
+        for (goal, &named) in request.goals.iter().enumerate() {
+            let added = self
+                .for_each_target(named, margin, goal_map, size, |site| targets.push(Target { site, goal }));
             error = error.or(added.err());
             // One footprint is many tiles.
-            check_count(targets.len())?;
+            check_count(targets.len(), margin)?;
         }
         (!targets.is_empty()).ok_or(error.unwrap_or(PathError::NoGoals))?;
-        Ok(GoalSet { targets, margin: request.margin, size })
+        Ok(GoalSet { targets: targets[..].into(), margin, size })
     }
+
+    /// Calls `each` with the targets of one goal, row by row.
+    #[inline]
+    pub fn for_each_target(
+        &self,
+        goal: Goal,
+        margin: Margin,
+        goal_map: Entity,
+        size: u8,
+        mut each: impl FnMut(Site),
+    ) -> Result<(), PathError> {
+        // A unit that is to stand on something does so with its middle.
+        let size = if margin == Margin::Exact { size } else { 1 };
+        match goal {
+            Goal::Tile(place) => self.site(place, Some(goal_map)).map(each),
+            Goal::Position(position) => {
+                let map = self.map(Some(goal_map))?;
+                map.place_under(position, map.body(size)).ok_or(PathError::NotFinite).map(each)
+            }
+            Goal::Entity(entity) => self.for_each_tile_of(entity, goal_map, |tile| {
+                let middle =
+                    self.maps.get(tile.map.entity()).map_or_default(|map| map.body(size).centre().as_ivec2());
+                each(tile.at(tile.point - middle))
+            }),
+        }
+    }
+}
+
+#[inline]
+pub(super) fn check_count(tiles: usize, margin: Margin) -> Result<(), PathError> {
+    let width = 2 * u64::from(margin.steps()) + 1;
+    (width.saturating_mul(width).saturating_mul(tiles as u64) <= MOST_GOAL_TILES)
+        .ok_or(PathError::TooManyGoals)
+}
+
+/// Whether a route to `old` is worth walking for now by a unit that is `steps` away and is sent to `new`.
+pub(crate) fn is_near(old: Site, new: Site, steps: u32) -> bool {
+    old.map == new.map && (old.point - new.point).abs().max_element().max(2) as u32 <= steps / 4
 }

@@ -5,6 +5,7 @@ use bevy::{ecs::entity::MapEntities, prelude::*};
 use crate::{
     graph::{Mark, Marks},
     map::{Place, checked_cost},
+    shared_list::SharedList,
 };
 
 /// Rules for one request or range, which leave the map as it is for everyone else.
@@ -19,7 +20,7 @@ use crate::{
 #[type_path = "bevy_tilepath::request::path_request"]
 pub struct QueryRules {
     #[entities]
-    pub(crate) tiles: Vec<RuledTile>,
+    pub(crate) tiles: SharedList<RuledTile>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Reflect, MapEntities)]
@@ -71,7 +72,7 @@ impl QueryRules {
     /// Takes every rule off a tile.
     pub fn clear(&mut self, tile: impl Into<Place>) {
         let place = tile.into();
-        self.tiles.retain(|tile| tile.place != place);
+        self.tiles.to_mut().retain(|tile| tile.place != place);
     }
 
     fn marks_of(&self, place: Place) -> Marks {
@@ -83,7 +84,7 @@ impl QueryRules {
     }
 
     fn mark(mut self, tiles: impl IntoIterator<Item = impl Into<Place>>, mark: Mark) -> Self {
-        self.tiles.extend(tiles.into_iter().map(|tile| RuledTile { place: tile.into(), mark }));
+        self.tiles.to_mut().extend(tiles.into_iter().map(|tile| RuledTile { place: tile.into(), mark }));
         self
     }
 }

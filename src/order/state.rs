@@ -1,20 +1,25 @@
 //! The standing orders, their states, and every transition between those.
 
+use std::time::Duration;
+
 use bevy::{ecs::entity::EntityHashMap, prelude::*};
 
 use super::{
     events::{Arrived, PathFailed},
+    goal_map::GoalMap,
     request::PathRequest,
-    tickets::{Ticket, Tickets},
+    tickets::{Priority, Ticket, Tickets},
 };
 use crate::{
     error::PathError,
     graph::{Mark, QueryFilter},
     grid::Site,
-    map::Place,
     path::{Path, PathStatus},
     search::GoalSet,
 };
+
+/// An order that loses its way waits so long for another, unless its request says.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 /// Why an order that has a path is planned again, from the least pressing up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,7 +27,10 @@ pub(crate) enum Replan {
     /// There may be a better path now.
     Shortcut,
     Dearer,
-    GoalMoved,
+    /// Its path no longer leads to the goal, but is good for many steps yet.
+    Provisional,
+    /// Its goal has moved, or its provisional path is running out.
+    Urgent,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +44,10 @@ pub(crate) enum OrderState {
     Walking,
     /// It walks on while it waits for another answer.
     Replanning(Replan),
+    /// It is not planned again until something wakes it. It walks what is left of its path, if it has one.
+    Waiting {
+        has_path: bool,
+    },
 }
 
 /// What can happen to an order, short of ending it.
@@ -52,6 +64,12 @@ pub(crate) enum OrderEvent {
     PathInserted,
     /// A search for a shortcut found none.
     PathKept,
+    /// A search found no way, and the order may wait for one.
+    NoWay,
+    /// It gives up its path and stands still, and is not planned again for that.
+    Halted,
+    /// There may be a way now, or the wait is over.
+    Woken,
 }
 
 impl OrderState {
@@ -62,16 +80,35 @@ impl OrderState {
             (Walking, Outdated(why)) => Some(Replanning(why)),
             (Replanning(known), Outdated(why)) if why > known => Some(Replanning(why)),
             (Searching | Replanning(_), SearchVoided) => Some(self),
-            (Walking | Replanning(_), PathLost) => Some(Searching),
+            (Walking | Replanning(_) | Waiting { has_path: true }, PathLost) => Some(Searching),
             (Searching | Replanning(_), Answered) => Some(Delivering),
             (Delivering, PathInserted) | (Replanning(Replan::Shortcut), PathKept) => Some(Walking),
+            (Searching | Replanning(_), NoWay) => Some(Waiting { has_path: self != Searching }),
+            (Walking | Replanning(_) | Waiting { .. }, Halted) => Some(Waiting { has_path: false }),
+            (Waiting { has_path: false }, Woken) => Some(Searching),
+            (Waiting { has_path: true }, Woken) => Some(Replanning(Replan::Urgent)),
+            _ => None,
+        }
+    }
+
+    /// The queue in which it waits to be planned, if it does.
+    fn priority(self) -> Option<Priority> {
+        match self {
+            Self::Replanning(Replan::Shortcut | Replan::Provisional) => Some(Priority::Spare),
+            Self::Searching | Self::Replanning(_) => Some(Priority::Pressing),
             _ => None,
         }
     }
 
     /// Whether the end of the unit's path is where it was sent.
     pub fn may_arrive(self) -> bool {
-        !matches!(self, Self::Searching | Self::Replanning(Replan::GoalMoved))
+        matches!(
+            self,
+            Self::Scripted
+                | Self::Delivering
+                | Self::Walking
+                | Self::Replanning(Replan::Shortcut | Replan::Dearer)
+        )
     }
 
     /// Whether nothing is wrong with the path that is being planned again.
@@ -79,9 +116,22 @@ impl OrderState {
         self == Self::Replanning(Replan::Shortcut)
     }
 
-    pub fn status(self) -> PathStatus {
-        if self == Self::Searching { PathStatus::Searching } else { PathStatus::Walking }
+    pub fn has_path(self) -> bool {
+        !matches!(self, Self::Searching | Self::Waiting { has_path: false })
     }
+
+    pub fn status(self) -> PathStatus {
+        if self.has_path() { PathStatus::Walking } else { PathStatus::Searching }
+    }
+}
+
+/// What an order waits for. It lasts until the order has a route again.
+#[derive(Clone, Copy)]
+pub(crate) struct Wait {
+    /// By the clock of [`Orders`].
+    pub until: Duration,
+    /// The unit that it stands still for, if it does not wait for a way.
+    pub lets_come: Option<Entity>,
 }
 
 pub(crate) struct Order {
@@ -91,23 +141,42 @@ pub(crate) struct Order {
     pub request: Option<PathRequest>,
     /// Orders are dealt with by age, since entity ids and query order differ from run to run.
     pub age: u64,
+    /// How often the game has given it a goal near the last in place of that.
+    pub revision: u32,
     /// The number of its only valid ticket.
     pub ticket: u64,
     /// The map on which it was given, and which its tiles are on unless they name another.
     pub goal_map: Option<Entity>,
-    /// The start that its request names, until the unit is put elsewhere.
-    pub named_start: Option<Place>,
+    /// The start that its request names holds, until the unit is put elsewhere.
+    pub has_named_start: bool,
     /// Where the unit was on its last path.
     pub last_site: Option<Site>,
+    /// It has had a path.
+    pub has_set_off: bool,
     /// The goals and the rules that it was last planned for.
     pub goals: GoalSet,
     pub filter: QueryFilter,
     /// Other units that its next route is to avoid.
     pub obstacles: Vec<(Site, Mark)>,
+    pub wait: Option<Box<Wait>>,
+    pub review: ReviewState,
     /// How often edits have restarted its search.
     pub restarts: u8,
     /// For how many ticks it has waited for its map.
-    pub ticks_waited: u32,
+    pub ticks_waited: u16,
+}
+
+/// How far the review of an order's path has come.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct ReviewState {
+    /// The last tick whose edits its whole path has been checked against.
+    pub checked_on: u32,
+    /// The steps that the unit had taken at the last review.
+    pub steps_taken: u32,
+    /// It seeks no shortcut before this tick, since it has just sought one in vain.
+    pub calm_until: u32,
+    /// It will then.
+    pub is_shortcut_due: bool,
 }
 
 impl Order {
@@ -124,6 +193,12 @@ pub(crate) struct Orders {
     pub followers: Vec<(Entity, u64)>,
     /// The units whose strides and whole paths are to be checked against the map.
     pub unchecked: Vec<Entity>,
+    /// The units whose orders have begun to wait, and the earliest time until which one does.
+    pub waiting: (Vec<Entity>, Duration),
+    /// Counts the runs of the plugin.
+    pub tick: u32,
+    /// The time that those have taken in the game.
+    pub now: Duration,
 }
 
 impl Orders {
@@ -135,20 +210,30 @@ impl Orders {
             (Some(_), true) => OrderState::Walking,
             (Some(_), false) => OrderState::Searching,
         };
-        let age = if state == OrderState::Searching {
-            self.tickets.issue(unit, false)
-        } else {
-            self.tickets.skip()
+        let age = self.tickets.skip();
+        // An order keeps the place of one that it replaces, or a game that orders on every frame would starve some.
+        let place = self
+            .get(unit)
+            .filter(|old| old.state.priority() == Some(Priority::Pressing))
+            .map(|old| old.ticket);
+        let ticket = match state {
+            OrderState::Searching => place.unwrap_or_else(|| self.tickets.issue(unit, Priority::Pressing)),
+            _ => age,
         };
+
         self.followers
             .extend(request.as_ref().is_some_and(PathRequest::follows_entity).then_some((unit, age)));
         self.unchecked.extend(has_path.then_some(unit));
         let order = Order {
             state,
-            named_start: request.as_ref().and_then(PathRequest::start),
+            has_named_start: request.as_ref().and_then(PathRequest::start).is_some(),
             request,
             age,
-            ticket: age,
+            revision: 0,
+            ticket,
+            has_set_off: has_path,
+            wait: None,
+            review: default(),
             goal_map: None,
             last_site: None,
             goals: GoalSet::none(1),
@@ -160,17 +245,49 @@ impl Orders {
         self.by_unit.entry(unit).insert(Box::new(order)).into_mut()
     }
 
-    /// Makes the transition that an event calls for. A state that waits for an answer gets a new ticket.
+    /// Makes the transition that an event calls for, with the ticket that the new state needs.
     pub fn apply(&mut self, unit: Entity, event: OrderEvent) {
         let Some(order) = self.by_unit.get_mut(&unit) else { return };
         let Some(state) = order.state.after(event) else { return };
-        order.state = state;
-        match state {
-            OrderState::Searching | OrderState::Replanning(_) => {
-                order.ticket = self.tickets.issue(unit, state.seeks_shortcut())
+        let former = std::mem::replace(&mut order.state, state).priority();
+        match state.priority() {
+            None => (order.ticket, order.restarts) = (self.tickets.skip(), 0),
+            Some(priority) if Some(priority) > former || event == OrderEvent::SearchVoided => {
+                order.ticket = self.tickets.issue(unit, priority)
             }
-            _ => order.restarts = 0,
+            Some(_) => {}
         }
+        match event {
+            OrderEvent::Answered => {
+                (order.wait, order.has_set_off, order.review.checked_on) = (None, true, self.tick)
+            }
+            OrderEvent::NoWay | OrderEvent::Halted => {
+                self.waiting.0.push(unit);
+                self.waiting.1 = self.waiting.1.min(order.wait.as_ref().map_or(self.now, |wait| wait.until));
+            }
+            _ => {}
+        }
+    }
+
+    /// Has an order that found no way wait for one, and tells whether it may.
+    pub fn wait_for_way(&mut self, unit: Entity, reason: PathError) -> bool {
+        use PathError::{GoalBlocked, GoalOffMap, TooCostly, Unreachable};
+        let Some(order) = self.by_unit.get_mut(&unit) else { return false };
+        let patience = order
+            .request
+            .as_ref()
+            .and_then(|request| Some(Duration::try_from_secs_f32(request.patience?).unwrap_or(Duration::MAX)))
+            .or(order.has_set_off.then_some(PATIENCE));
+        let until = match order.wait.as_deref() {
+            Some(&Wait { until, lets_come: None }) => until,
+            _ => self.now.saturating_add(patience.unwrap_or_default()),
+        };
+        let waits = matches!(reason, Unreachable | GoalBlocked | GoalOffMap | TooCostly) && self.now < until;
+        if waits {
+            order.wait = Some(Box::new(Wait { until, lets_come: None }));
+            self.apply(unit, OrderEvent::NoWay);
+        }
+        waits
     }
 
     pub fn close(&mut self, unit: Entity) {
@@ -200,8 +317,8 @@ impl Orders {
 
     /// Returns a ticket to its place in its queue, unless it is void.
     pub fn put_back(&mut self, ticket: Ticket) {
-        if let Some(is_optional) = self.redeem(ticket).map(|order| order.state.seeks_shortcut()) {
-            self.tickets.put_back(ticket, is_optional);
+        if let Some(priority) = self.redeem(ticket).and_then(|order| order.state.priority()) {
+            self.tickets.put_back(ticket, priority);
         }
     }
 
@@ -214,8 +331,8 @@ impl Orders {
     }
 
     /// How many orders have no path.
-    pub fn waiting(&self) -> usize {
-        self.by_unit.values().filter(|order| order.state == OrderState::Searching).count()
+    pub fn without_path(&self) -> usize {
+        self.by_unit.values().filter(|order| !order.state.has_path()).count()
     }
 }
 
@@ -229,7 +346,7 @@ pub(crate) fn end_order(world: &mut World, unit: Entity, age: u64, outcome: Resu
         if let Some(mut status) = unit.get_mut() {
             *status = outcome.map_or_else(PathStatus::Failed, |_| PathStatus::Arrived);
         }
-        unit.remove::<(PathRequest, Path)>();
+        unit.remove::<(PathRequest, Path, GoalMap)>();
     }
     match outcome {
         Ok(arrived) => world.trigger(arrived),

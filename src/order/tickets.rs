@@ -11,31 +11,42 @@ pub(crate) struct Ticket {
     pub unit: Entity,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Priority {
+    /// The unit can walk on for a while, so it is served only when no other waits.
+    Spare,
+    Pressing,
+}
+
 #[derive(Default)]
 pub(crate) struct Tickets {
     /// That of the newest ticket.
     pub last_number: u64,
     pub queue: VecDeque<Ticket>,
-    /// Searches for shortcuts, which are served only when the queue is empty.
+    /// Those of [`Priority::Spare`].
     pub optional: VecDeque<Ticket>,
 }
 
 impl Tickets {
+    pub fn len(&self) -> usize {
+        self.queue.len() + self.optional.len()
+    }
+
     /// Takes a number without queueing for anything.
     pub fn skip(&mut self) -> u64 {
         self.last_number += 1;
         self.last_number
     }
 
-    pub fn issue(&mut self, unit: Entity, is_optional: bool) -> u64 {
+    pub fn issue(&mut self, unit: Entity, priority: Priority) -> u64 {
         let number = self.skip();
-        self.put_back(Ticket { number, unit }, is_optional);
+        self.put_back(Ticket { number, unit }, priority);
         number
     }
 
     /// The oldest is still served first.
-    pub fn put_back(&mut self, ticket: Ticket, is_optional: bool) {
-        let queue = if is_optional { &mut self.optional } else { &mut self.queue };
+    pub fn put_back(&mut self, ticket: Ticket, priority: Priority) {
+        let queue = if priority == Priority::Spare { &mut self.optional } else { &mut self.queue };
         queue.insert(queue.partition_point(|queued| queued.number < ticket.number), ticket);
     }
 

@@ -5,13 +5,14 @@ use bevy::{
     prelude::*,
 };
 
-use super::{request::PathRequest, state::Order};
+use super::{request::PathRequest, resolutions::Resolutions, resolve::Origin, state::Order};
 use crate::{
     error::PathError,
+    graph::Work,
     grid::Site,
     map::{Locator, Maps, Placements, Profile, ProfileGraphs},
     path::{Path, Stride},
-    search::SearchQuery,
+    search::{GoalSet, SearchQuery},
 };
 
 #[derive(QueryData)]
@@ -41,16 +42,22 @@ impl Units<'_, '_> {
         unit: &UnitDataItem,
         order: &mut Order,
         graphs: &ProfileGraphs,
+        resolutions: &mut Resolutions,
+        work: &mut Work,
     ) -> Result<(usize, SearchQuery), PathError> {
-        let (start, start_offset) = self.start(unit, order)?;
-        let goal_map = *order.goal_map.get_or_insert(start.map.entity());
+        let (locator, (site, start_offset)) = (self.locator(), self.start(unit, order)?);
+        let goal_map = *order.goal_map.get_or_insert(site.map.entity());
         let graph = graphs.find(unit.profile)?;
-        let request = order.request.as_ref().ok_or(PathError::NoGoals)?;
-        let mut query = self.locator().query(start, request, goal_map, &graphs.list[graph])?;
-        (order.goals, order.filter) = (query.goals.clone(), query.filter.clone());
+        let (request, size) =
+            (order.request.as_ref().ok_or(PathError::NoGoals)?, graphs.list[graph].profile.size());
+        let goals = resolutions.goals(request, goal_map, size, locator, work);
+        let mut filter = resolutions.filter(&request.rules, goal_map, size, locator, work);
+        (order.goals, order.filter) = (goals.clone().unwrap_or(GoalSet::none(size)), filter.clone());
         for &(site, mark) in &order.obstacles {
-            query.filter.add(site, mark, self.locator().map(Some(site.map.entity()))?.body(query.goals.size));
+            filter.add(site, mark, locator.map(Some(site.map.entity()))?.body(size));
         }
+        let origin = Origin { site, has_unit: !order.has_named_start || order.has_set_off };
+        let mut query = locator.query(origin, request, goals, filter, &graphs.list[graph])?;
         if query.smoothing.is_some() {
             query.start_offset = start_offset;
         }
@@ -69,7 +76,10 @@ impl Units<'_, '_> {
         if order.goal_map.is_some_and(|map| self.maps.get(map).is_none()) && needs_goal_map() {
             return Err(PathError::MapGone);
         }
-        if let (Some(start), None) = (order.named_start, last_site) {
+        if order.has_named_start
+            && last_site.is_none()
+            && let Some(start) = order.request.as_ref().and_then(PathRequest::start)
+        {
             return Ok((locator.site(start, named_map)?, Vec2::ZERO));
         }
 
@@ -87,7 +97,7 @@ impl Units<'_, '_> {
         }
         let site = match (last_site, position) {
             // A named start says that the `Transform` is not to be trusted.
-            (Some(site), _) if order.named_start.is_some() => site,
+            (Some(site), _) if order.has_named_start => site,
             (_, Some(position)) => map.place_under(position, body).ok_or(PathError::NotFinite)?,
             (_, None) => last_site.ok_or(PathError::NoStart)?,
         };

@@ -8,9 +8,10 @@ use super::{
     runs::{Cursor, Run},
 };
 use crate::{
+    graph::QueryFilter,
     grid::Site,
     map::Maps,
-    search::{Route, SearchQuery, Segment, Via},
+    search::{Exit, Route, SearchQuery, Segment, Via},
 };
 
 impl Path {
@@ -29,6 +30,8 @@ impl Path {
             radius: None,
             answers_order: false,
             home: None,
+            no_stopping: Vec::new(),
+            exit_steps: 0,
             is_abandoned: false,
         }
     }
@@ -67,16 +70,36 @@ impl Path {
         for waypoint in route.waypoints.into_iter().flatten() {
             let link = waypoint.link.map(Entity::from_bits);
             path.push_hop(
-                PathPoint { offset: waypoint.offset, link, ..path_point(waypoint.site) },
+                PathPoint {
+                    offset: waypoint.offset,
+                    link,
+                    tile_cost: waypoint.tile_cost,
+                    ..path_point(waypoint.site)
+                },
                 waypoint.cost,
             );
         }
+        path.note_rules(&query.filter, &query.exits);
         Self {
             goal: route.goal,
             is_cheapest: route.is_cheapest,
             nodes_explored: route.expanded,
             radius: query.smoothing,
             ..path
+        }
+    }
+
+    /// Notes where a new path may not stop, and how far it leads through one of `exits`.
+    #[inline]
+    pub(crate) fn note_rules(&mut self, filter: &QueryFilter, exits: &[Exit]) {
+        if !filter.is_empty() {
+            let steps = (0..).zip(self.points()).filter(|(_, point)| !filter.at(point.site()).allows_stop());
+            self.no_stopping = steps.map(|(step, _)| step).collect();
+        }
+        if !exits.is_empty() {
+            let is_out = |point: PathPoint| exits.iter().any(|exit| exit.site() == point.site());
+            let steps = self.points().position(is_out);
+            self.exit_steps = steps.unwrap_or(0) as u32;
         }
     }
 

@@ -54,6 +54,12 @@ pub struct Path {
     #[entities]
     #[reflect(default)]
     pub(crate) home: Option<Entity>,
+    /// The steps that its rules let no move end on, counted from the start, in order.
+    #[reflect(default)]
+    no_stopping: Vec<u32>,
+    /// So many steps at its start lead out from under something that was built over the unit.
+    #[reflect(default)]
+    pub(crate) exit_steps: u32,
     #[reflect(ignore)]
     is_abandoned: bool,
 }
@@ -139,7 +145,7 @@ impl Path {
     }
 
     /// Which of the request's goals the route reaches, counted from 0. `None` means that it stops
-    /// short: it settled for the nearest tile, or was cut to a budget.
+    /// short: it settled for the nearest tile, was cut to a budget, or is what is left of a route that an edit cut.
     pub fn goal_index(&self) -> Option<usize> {
         self.goal
     }
@@ -156,40 +162,84 @@ impl Path {
     }
 
     /// As much of what remains as `budget` pays for, as a path of its own.
-    ///
-    /// It knows nothing of [`no_stopping`](crate::QueryRules::no_stopping), so to end a turn on a tile that
-    /// allows it, take a path from a [`MoveRange`](crate::MoveRange).
+    /// It ends on no tile where the request's rules [forbid stopping](crate::QueryRules::no_stopping).
     pub fn truncated(&self, budget: u64) -> Self {
         self.cut(&mut self.cursor.clone(), budget)
     }
 
-    /// What remains, split into turns that each cost at most `budget`. They stop short of the end at
-    /// a step that costs more than a whole turn.
+    /// What remains, split into turns that each cost at most `budget`. They stop short of the end where
+    /// a whole turn does not reach a tile that allows stopping.
     pub fn turns(&self, budget: u64) -> impl Iterator<Item = Self> {
         let mut cursor = self.cursor;
         std::iter::from_fn(move || Some(self.cut(&mut cursor, budget)).filter(|turn| turn.step_count > 0))
     }
 
+    /// The path from `cursor` to the last step within `budget` that allows stopping, where it leaves `cursor`.
     fn cut(&self, cursor: &mut Cursor, budget: u64) -> Self {
-        let mut part = Self::starting_at(PathPoint { link: None, ..cursor.at }, self.unit_size);
-        let mut ahead = *cursor;
-        while let Some((run, _)) =
-            ahead.advance(self, 1).filter(|(run, _)| part.cost + u64::from(run.step_cost) <= budget)
+        let (mut ahead, mut end) = (*cursor, cursor.steps_taken);
+        while ahead.advance(self, 1).is_some() && ahead.cost - cursor.cost <= budget {
+            if self.no_stopping.binary_search(&ahead.steps_taken).is_err() {
+                end = ahead.steps_taken;
+            }
+        }
+        let (first, mut part) =
+            (cursor.steps_taken, Self::starting_at(PathPoint { link: None, ..cursor.at }, self.unit_size));
+        while cursor.steps_taken < end
+            && let Some((run, _)) = cursor.advance(self, 1)
         {
-            *cursor = ahead;
             match run.steps {
-                0 => part.push_hop(ahead.at, run.step_cost),
+                0 => part.push_hop(cursor.at, run.step_cost),
                 _ => part.push_steps(run, 1),
             }
         }
-        let goal = if cursor.steps_taken == self.step_count { self.goal } else { None };
         Self {
-            goal,
+            goal: if end == self.step_count { self.goal } else { None },
             is_cheapest: self.is_cheapest,
             nodes_explored: self.nodes_explored,
             radius: self.radius,
+            no_stopping: self
+                .no_stopping
+                .iter()
+                .filter(|step| (first..end).contains(step))
+                .map(|step| step - first)
+                .collect(),
+            exit_steps: self.exit_steps.min(end).saturating_sub(first),
             ..part
         }
+    }
+
+    /// Drops all but so many of the steps that remain, or fewer so as to end where stopping is allowed. It then
+    /// reaches no goal.
+    pub(crate) fn keep(&mut self, steps: u32) {
+        let mut last = self.step_count.min(self.cursor.steps_taken.saturating_add(steps));
+        while last > self.cursor.steps_taken && self.no_stopping.binary_search(&last).is_ok() {
+            last -= 1;
+        }
+        let mut end = self.cursor;
+        while end.steps_taken < last
+            && end.advance(self, (last - end.steps_taken).min(u16::MAX.into()) as u16).is_some()
+        {}
+        self.hops.truncate(end.hop as usize);
+        self.runs.truncate(end.run as usize + usize::from(end.steps_of_run > 0));
+        if let Some(run) = self.runs.get_mut(end.run as usize) {
+            run.steps = end.steps_of_run;
+        }
+        if self.cursor.steps_taken == last {
+            (self.cursor.run, self.cursor.steps_of_run) = (self.runs.len() as u32, 0);
+        }
+        (self.step_count, self.cost, self.goal) = (last, end.cost, None);
+    }
+
+    pub(crate) fn steps_left(&self) -> u32 {
+        self.step_count.saturating_sub(self.cursor.steps_taken)
+    }
+
+    /// How many of the steps that remain come before the first link.
+    pub(crate) fn steps_before_link(&self) -> u32 {
+        self.remaining_stretches()
+            .take_while(|stretch| stretch.to.link.is_none())
+            .map(|stretch| u32::from(stretch.steps))
+            .sum()
     }
 
     #[inline]

@@ -21,6 +21,9 @@ pub(crate) struct PathPoint {
     pub offset: Vec2,
     #[entities]
     pub link: Option<Entity>,
+    /// On a smoothed route, the cost of the tiles that the line to here may cross. Otherwise 0.
+    #[reflect(default)]
+    pub tile_cost: u8,
 }
 
 impl PathPoint {
@@ -29,7 +32,7 @@ impl PathPoint {
     pub fn new(site: Site, mut kinds: impl Iterator<Item = (Entity, TilemapType)>) -> Self {
         let map = site.map.entity();
         let kind = kinds.find(|&(other, _)| other == map).map(|(_, kind)| kind).unwrap_or_default();
-        Self { map, kind, point: site.point, offset: Vec2::ZERO, link: None }
+        Self { map, kind, point: site.point, offset: Vec2::ZERO, link: None, tile_cost: 0 }
     }
 
     #[inline]

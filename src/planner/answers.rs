@@ -4,35 +4,41 @@ use bevy::prelude::*;
 
 use super::{
     PlanningRun,
-    deal::is_on_snapshot,
     snapshots::Snapshots,
     workers::{Answer, Job},
 };
 use crate::{
     error::PathError,
     map::ProfileGraphs,
-    order::{Harm, OrderEvent, Orders, PathFound, Replan, Ticket, end_order, harm_to},
+    order::{CALM_TICKS, Harm, OrderEvent, Orders, PathFound, Replan, Ticket, end_order, harm_to},
     path::Path,
+    search::GoalSet,
 };
+
+/// A route that an edit has cut is still worth walking if so many steps are left of it.
+const WORTH_WALKING: u32 = 16;
+
+/// An answer that is to be delivered.
+pub(super) struct Outcome {
+    pub ticket: Ticket,
+    /// Those of the order that it answers.
+    pub age: u64,
+    pub revision: u32,
+    pub goals: GoalSet,
+    pub answer: Answer,
+    /// It does not lead to the goal, and is only walked until another comes.
+    pub is_provisional: bool,
+    /// It was found on a snapshot, so a shortcut may have opened since.
+    pub is_stale: bool,
+}
 
 impl PlanningRun<'_> {
     /// Decides what becomes of a finished search.
     pub(super) fn accept(&mut self, mut job: Job, mut answer: Answer, graphs: &ProfileGraphs) {
         let ticket = job.ticket;
-        if job.snapshot.is_some() {
-            let Some(order) = self.orders.redeem(ticket) else { return };
-            let harm =
-                |path| harm_to(path, &order.filter, &graphs.list[job.profile_graph], &self.units.maps, true);
-            if !answer.as_ref().is_ok_and(|path| harm(path) != Harm::Cut) {
-                order.restarts += 1;
-                self.planner.snapshots = Snapshots::default();
-                return self.orders.put_back(ticket);
-            }
-            // Its tiles may have become dearer since.
-            self.orders.unchecked.push(ticket.unit);
-        }
+        let Some(state) = self.orders.redeem(ticket).map(|order| order.state()) else { return };
         // A search for a shortcut is shown only if it is taken.
-        if self.orders.redeem(ticket).is_some_and(|order| !order.state().seeks_shortcut()) {
+        if !state.seeks_shortcut() {
             self.record(&mut job);
         }
         let is_being_stepped =
@@ -44,63 +50,114 @@ impl PlanningRun<'_> {
         if job.is_late
             && let Ok((site, _)) = self.units.start(&unit, order)
             && site != job.query.start
-        {
             // The rest of a cheapest route is a cheapest route.
-            if !answer.as_mut().is_ok_and(|path| path.skip_to(site)) {
-                return self.orders.apply(ticket.unit, OrderEvent::SearchVoided);
+            && !answer.as_mut().is_ok_and(|path| path.skip_to(site))
+        {
+            return self.orders.apply(ticket.unit, OrderEvent::SearchVoided);
+        }
+
+        // How many steps may be walked of a route that does not lead to the goal as things stand.
+        let mut good = None;
+        if job.snapshot.is_some() {
+            let graph = &graphs.list[job.profile_graph].graph;
+            let harm = |path| harm_to(path, &order.filter, graph, &self.units.maps, u32::MAX, |_| true);
+            if let Harm::Cut(steps) = answer.as_ref().map_or(Harm::Cut(0), harm) {
+                good = Some(steps);
+                self.planner.snapshots = Snapshots::default();
             }
         }
-        let is_better = |new: &Path, old: &Path| {
-            let start = new.point().site();
-            let mut rest = old.clone();
-            !rest.skip_to(start)
-                || new.remaining_cost() < rest.remaining_cost()
-                || old.goal_index().is_none() && !new.end().is_at(&old.end())
-        };
-        if order.state().seeks_shortcut()
+        let is_cut = good.is_some();
+        if job.revision != order.revision {
+            good = Some(answer.as_ref().map_or(0, Path::steps_before_link).min(good.unwrap_or(u32::MAX)));
+        }
+        if let Some(steps) = good {
+            let has_enough = unit.path.is_some_and(|path| path.steps_left() >= WORTH_WALKING);
+            match &mut answer {
+                Ok(path) if steps >= WORTH_WALKING && !has_enough && !state.seeks_shortcut() => {
+                    path.keep(steps)
+                }
+                _ => {
+                    order.restarts = order.restarts.saturating_add(is_cut.into());
+                    return self.orders.put_back(ticket);
+                }
+            }
+        }
+
+        if state.seeks_shortcut()
             && unit.path.is_some_and(|old| !answer.as_ref().is_ok_and(|new| is_better(new, old)))
         {
-            self.orders.apply(ticket.unit, OrderEvent::PathKept);
-        } else {
-            self.record(&mut job);
-            self.outcomes.push((ticket, answer));
+            order.review.calm_until = self.tick.wrapping_add(CALM_TICKS);
+            return self.orders.apply(ticket.unit, OrderEvent::PathKept);
         }
+        let revision = order.revision;
+        self.record(&mut job);
+        let (is_provisional, is_stale) = (good.is_some(), job.snapshot.is_some());
+        self.outcomes.push(Outcome {
+            ticket,
+            age: job.age,
+            revision,
+            goals: job.query.goals,
+            answer,
+            is_provisional,
+            is_stale,
+        });
     }
 
     fn record(&mut self, job: &mut Job) {
         if let Some((trace, mut log)) = job.trace.take().zip(self.logs.get_mut(job.ticket.unit).ok()) {
-            log.record(*trace, job.ticket.number, &self.units.maps);
+            log.record(*trace, job.ticket.number.max(job.age) + u64::from(job.revision), &self.units.maps);
         }
     }
 }
 
-/// The observers of earlier answers may have changed this order, so its ticket is checked again.
-pub(super) fn deliver(world: &mut World, ticket: Ticket, answer: Answer) {
-    let mut orders = world.resource_mut::<Orders>();
+fn is_better(new: &Path, old: &Path) -> bool {
+    let mut rest = old.clone();
+    !rest.skip_to(new.point().site())
+        || new.remaining_cost() < rest.remaining_cost()
+        || old.goal_index().is_none() && !new.end().is_at(&old.end())
+}
+
+/// The observers of earlier answers may have changed this order, so it is checked again.
+pub(super) fn deliver(
+    world: &mut World,
+    Outcome { ticket, age, revision, goals, answer, is_provisional, is_stale }: Outcome,
+) {
+    let (mut orders, unit) = (world.resource_mut::<Orders>(), ticket.unit);
     let Some(order) = orders.redeem(ticket) else { return };
-    let (age, had_obstacles) = (order.age, !std::mem::take(&mut order.obstacles).is_empty());
+    if (order.age, order.revision) != (age, revision) {
+        return orders.put_back(ticket);
+    }
+    order.goals = goals;
+    let had_obstacles = !std::mem::take(&mut order.obstacles).is_empty();
     match answer {
         Ok(mut path) => {
             (path.answers_order, path.home) = (true, order.goal_map);
-            let was_on_snapshot = is_on_snapshot(order.restarts);
-            orders.apply(ticket.unit, OrderEvent::Answered);
+            order.review.steps_taken = path.steps_taken() as u32;
+            orders.apply(unit, OrderEvent::Answered);
+            // The tiles of a route from a snapshot may have become dearer since.
+            orders.unchecked.extend(is_stale.then_some(unit));
             let cost = path.cost();
-            if let Ok(mut unit) = world.get_entity_mut(ticket.unit) {
-                unit.insert(path);
-                if was_on_snapshot {
-                    // A shortcut may have opened since the snapshot was taken.
-                    world.resource_mut::<Orders>().apply(ticket.unit, OrderEvent::Outdated(Replan::Shortcut));
-                }
-                world.trigger(PathFound { entity: ticket.unit, cost });
+            let Ok(mut entity) = world.get_entity_mut(unit) else { return };
+            entity.insert(path);
+            if is_provisional || is_stale {
+                let why = if is_provisional { Replan::Provisional } else { Replan::Shortcut };
+                world.resource_mut::<Orders>().apply(unit, OrderEvent::Outdated(why));
+            }
+            if !is_provisional {
+                world.trigger(PathFound { entity: unit, cost });
             }
         }
         Err(PathError::Unreachable | PathError::GoalBlocked) if had_obstacles => {
-            end_order(world, ticket.unit, age, Err(PathError::Blocked))
+            end_order(world, unit, age, Err(PathError::Blocked))
         }
         // Other units have made it dear, and are waited for.
-        Err(PathError::TooCostly) if had_obstacles => {
-            orders.apply(ticket.unit, OrderEvent::SearchVoided);
+        Err(PathError::TooCostly) if had_obstacles => orders.apply(unit, OrderEvent::SearchVoided),
+        Err(reason) if orders.wait_for_way(unit, reason) => {
+            if let Some(mut path) = world.get_mut::<Path>(unit) {
+                let steps = path.steps_before_link();
+                path.keep(steps);
+            }
         }
-        Err(reason) => end_order(world, ticket.unit, age, Err(reason)),
+        Err(reason) => end_order(world, unit, age, Err(reason)),
     }
 }

@@ -2,7 +2,7 @@
 
 use bevy::prelude::*;
 
-use super::{BACKLOG, PlanningRun, QUICK_WORKERS, workers::Job};
+use super::{BACKLOG, PlanningRun, QUICK_WORKERS, answers::Outcome, workers::Job};
 use crate::{
     error::PathError,
     flow::Offer,
@@ -18,11 +18,7 @@ const LARGEST_BATCH: Work = 128;
 /// that the snapshots' routes were cut, it runs to its end on the live one. One a tick may do that.
 const PATIENCE: u8 = 2;
 /// An order that has waited so many ticks for its map is mentioned in the log.
-const TICKS_BEFORE_WARNING: u32 = 300;
-
-pub(super) fn is_on_snapshot(restarts: u8) -> bool {
-    (PATIENCE..2 * PATIENCE).contains(&restarts)
-}
+const TICKS_BEFORE_WARNING: u16 = 300;
 
 impl PlanningRun<'_> {
     pub(super) fn set_slow_jobs_aside(&mut self, fair_share: Work) {
@@ -70,16 +66,24 @@ impl PlanningRun<'_> {
         let last_ticket = self.orders.tickets.last_number;
         let Some(order) = self.orders.redeem(ticket) else { return };
         let Ok(unit) = self.units.data.get(ticket.unit) else { return self.planner.parked.push(ticket) };
-        match self.units.query(&unit, order, graphs) {
+        match self.units.query(&unit, order, graphs, self.resolutions, &mut self.work) {
             Ok((profile_graph, query)) => {
                 let graph = &graphs.list[profile_graph].graph;
                 let is_stepped = self.logs.get(ticket.unit).is_ok_and(|log| log.pace().is_some());
-                let field = match self.fields.offer(ticket, &query, &graphs.list[profile_graph].profile) {
+                let field = match self.fields.offer(ticket, order.age, &query, graphs.list[profile_graph].id)
+                {
                     Offer::Answer(field) if !is_stepped => Some(field),
                     Offer::Soon => return self.work -= work::ORDER / 8,
                     _ => None,
                 };
-                let is_harried = is_on_snapshot(order.restarts) && !is_stepped && field.is_none();
+                // A route that is merely hoped to be better is not worth a frame over budget.
+                let is_desperate = order.restarts >= 2 * PATIENCE && !order.state().seeks_shortcut();
+                // Finding the tile that is nearest to many goals cannot be sliced, so few such jobs are dealt at once.
+                if query.or_nearest && query.goals.targets.has_choice() {
+                    self.work -= work::RESOLVE * query.goals.targets.len() as Work;
+                }
+                let is_harried =
+                    order.restarts >= PATIENCE && !is_desperate && !is_stepped && field.is_none();
                 let snapshot = is_harried.then(|| {
                     self.planner.snapshots.since(ticket, last_ticket, profile_graph, graphs, &mut self.work)
                 });
@@ -88,6 +92,8 @@ impl PlanningRun<'_> {
                     .contains(ticket.unit)
                     .then(|| Box::new(Trace::new(snapshot.as_deref().unwrap_or(graph))));
                 self.planner.workers[worker].inbox.push_back(Job {
+                    age: order.age,
+                    revision: order.revision,
                     may_overrun: order.restarts >= PATIENCE
                         && snapshot.is_none()
                         && std::mem::take(&mut self.may_overrun),
@@ -102,10 +108,12 @@ impl PlanningRun<'_> {
                     is_late: false,
                 });
             }
-            // A profile that was inserted since the maps were read has its graph on the next tick.
-            Err(PathError::MapNotReady | PathError::UnknownProfile) => {
+            // The graph of a new profile may take some ticks too.
+            Err(PathError::MapNotReady) => {
                 order.ticks_waited = order.ticks_waited.saturating_add(1);
-                if order.ticks_waited == TICKS_BEFORE_WARNING {
+                if order.ticks_waited == TICKS_BEFORE_WARNING
+                    && self.units.locator().map(order.goal_map).is_err()
+                {
                     warn!(
                         "The PathRequest on {} is still waiting for a tilemap that has a NavMap and tiles.",
                         ticket.unit
@@ -115,7 +123,16 @@ impl PlanningRun<'_> {
             }
             Err(error) => {
                 self.work -= work::ORDER;
-                self.outcomes.push((ticket, Err(error)));
+                let (age, revision, goals) = (order.age, order.revision, order.goals.clone());
+                self.outcomes.push(Outcome {
+                    ticket,
+                    age,
+                    revision,
+                    goals,
+                    answer: Err(error),
+                    is_provisional: false,
+                    is_stale: false,
+                });
             }
         }
     }

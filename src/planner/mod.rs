@@ -11,7 +11,7 @@ use std::collections::VecDeque;
 use bevy::prelude::*;
 
 use self::{
-    answers::deliver,
+    answers::{Outcome, deliver},
     log::play_logs,
     snapshots::Snapshots,
     workers::{Answer, Job, Worker, run_workers},
@@ -19,8 +19,8 @@ use self::{
 use crate::{
     flow::Fields,
     graph::Work,
-    map::ProfileGraphs,
-    order::{Orders, Ticket, Units},
+    map::{Maps, ProfileGraphs},
+    order::{Orders, Resolutions, Ticket, Units, WorkLeft},
     schedule::{AddStage, Stage, timed},
     search::Searcher,
 };
@@ -46,6 +46,12 @@ pub struct PathBudget(pub u32);
 impl Default for PathBudget {
     fn default() -> Self {
         Self(2000)
+    }
+}
+
+impl PathBudget {
+    fn work(self) -> Work {
+        Work::from(self.0.max(1)) * 1000
     }
 }
 
@@ -81,58 +87,72 @@ struct PlanningRun<'a> {
     planner: &'a mut Planner,
     orders: &'a mut Orders,
     fields: &'a mut Fields,
+    resolutions: &'a mut Resolutions,
     units: &'a Units<'a, 'a>,
     logs: Query<'a, 'a, &'static mut SearchLog>,
-    outcomes: Vec<(Ticket, Answer)>,
+    outcomes: Vec<Outcome>,
     /// No search has yet been let run to its end on this tick.
     may_overrun: bool,
     work: Work,
+    tick: u32,
 }
 
-pub(crate) fn plan(
+/// New graphs and repairs come first, with up to half of the budget, since searches need or gain from them.
+fn maintain(
+    budget: Res<PathBudget>,
+    maps: Res<Maps>,
+    mut graphs: ResMut<ProfileGraphs>,
+    mut work_left: ResMut<WorkLeft>,
+) {
+    let mut share = budget.work() / 2;
+    graphs.maintain(&maps, &mut share);
+    graphs.list.iter_mut().for_each(|graph| graph.graph.repair_indices(&mut share));
+    work_left.0 = budget.work() / 2 + share;
+}
+
+fn plan(
     budget: Res<PathBudget>,
     mut planner: ResMut<Planner>,
     mut orders: ResMut<Orders>,
     mut graphs: ResMut<ProfileGraphs>,
     mut fields: ResMut<Fields>,
+    mut resolutions: ResMut<Resolutions>,
+    work_left: Res<WorkLeft>,
     units: Units,
     mut logs: Query<&'static mut SearchLog>,
     mut commands: Commands,
 ) {
-    let budget = Work::from(budget.0.max(1)) * 1000;
+    let budget = budget.work();
     let mut run = PlanningRun {
+        tick: orders.tick,
         planner: &mut planner,
         orders: &mut orders,
         fields: &mut fields,
+        resolutions: &mut resolutions,
         units: &units,
         logs: logs.reborrow(),
         outcomes: Vec::new(),
         may_overrun: true,
-        work: budget,
+        work: work_left.0.max(budget / 4),
     };
     run.pick_up(&graphs);
 
-    // Repairs come first, since they speed the searches up. Building waits for spare work, unless
-    // there has been none.
-    let mut repairs = budget / 2;
-    graphs.list.iter_mut().for_each(|profile_graph| profile_graph.graph.repair_indices(&mut repairs));
-    run.work -= budget / 2 - repairs;
     run.update_fields(&graphs);
+    // Building indices waits for spare work, unless there has been none.
     let reserve = if run.planner.was_saturated && !graphs.indices_ready() { run.work / 4 } else { 0 };
     run.work -= reserve;
     run.search(&graphs, budget);
     run.planner.was_saturated = run.work <= 0;
     // What the searches overdrew, as by taking a snapshot, comes off the reserve.
     let mut spare = (run.work + reserve).max(reserve / 8);
-    graphs.list.iter_mut().for_each(|profile_graph| profile_graph.graph.repair_indices(&mut spare));
-    graphs.list.iter_mut().for_each(|profile_graph| profile_graph.graph.build_indices(&mut spare));
+    graphs.active().for_each(|graph| graph.repair_indices(&mut spare));
+    graphs.active().for_each(|graph| graph.build_indices(&mut spare));
 
     let mut outcomes = run.outcomes;
     if !outcomes.is_empty() {
-        outcomes.sort_by_key(|(ticket, _)| ticket.number);
-        commands.queue(move |world: &mut World| {
-            outcomes.into_iter().for_each(|(ticket, answer)| deliver(world, ticket, answer))
-        });
+        outcomes.sort_by_key(|outcome| outcome.ticket.number);
+        commands
+            .queue(move |world: &mut World| outcomes.into_iter().for_each(|outcome| deliver(world, outcome)));
     }
 }
 
@@ -161,7 +181,7 @@ impl PlanningRun<'_> {
 
     /// Fields get half of the work if orders wait, and all of it if none do.
     fn update_fields(&mut self, graphs: &ProfileGraphs) {
-        if self.orders.tickets.queue.is_empty() {
+        if self.orders.tickets.len() == 0 {
             self.fields.forget_searches();
         }
         let others_wait = !self.orders.tickets.queue.is_empty()
@@ -170,22 +190,23 @@ impl PlanningRun<'_> {
         let mut share = if others_wait { self.work / 2 } else { self.work };
         self.work -= share;
         for ticket in self.fields.update(graphs, &mut share).into_iter().rev() {
-            self.orders.tickets.queue.push_front(ticket);
+            self.orders.put_back(ticket);
         }
         self.work += share;
     }
 
-    /// Whether a job from an earlier tick still counts. If the map has changed, it is queued anew.
+    /// Whether a job from an earlier tick still counts. If the map or its order has changed, it is queued anew.
     fn carries_on(&mut self, job: &mut Job, graphs: &ProfileGraphs) -> bool {
         job.is_late = true;
         let Some(order) = self.orders.redeem(job.ticket) else { return false };
+        let is_wanted = order.age == job.age
+            && (order.revision == job.revision || job.is_near(order, self.units.locator()));
         let is_outdated = job.is_outdated(graphs);
-        if is_outdated {
-            // A route that is merely hoped to be better is not worth a frame over budget.
-            order.restarts = order.restarts.saturating_add(u8::from(!order.state().seeks_shortcut()));
+        order.restarts = order.restarts.saturating_add((is_wanted && is_outdated).into());
+        if is_outdated || !is_wanted {
             self.orders.put_back(job.ticket);
         }
-        !is_outdated
+        is_wanted && !is_outdated
     }
 
     fn search(&mut self, graphs: &ProfileGraphs, budget: Work) {
@@ -206,8 +227,8 @@ impl PlanningRun<'_> {
                 let mut done = std::mem::take(&mut self.planner.workers[number].done);
                 for (job, answer) in done.drain(..) {
                     self.planner.usual_cost += (job.spent - self.planner.usual_cost) / 64;
-                    if job.spent > 0 && self.orders.tickets.queue.len() > 4 * BACKLOG {
-                        self.fields.count_search(&job.query, job.profile_graph, job.spent, graphs);
+                    if job.spent > 0 && self.orders.tickets.len() > 4 * BACKLOG {
+                        self.fields.count_search(&job.query, &graphs.list[job.profile_graph], job.spent);
                     }
                     self.accept(job, answer, graphs);
                 }
@@ -223,5 +244,6 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<Planner>()
         .register_type::<PathBudget>()
         .register_type::<SearchLog>()
+        .add_stage(Stage::Maintain, || timed(maintain))
         .add_stage(Stage::Search, || (play_logs, timed(plan)).chain());
 }

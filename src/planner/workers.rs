@@ -10,8 +10,8 @@ use crate::{
     error::PathError,
     flow::Fields,
     graph::{NavGraph, Work, work},
-    map::{Maps, ProfileGraphs},
-    order::Ticket,
+    map::{Locator, Maps, ProfileGraphs},
+    order::{Order, Ticket, is_near},
     path::Path,
     search::{SearchQuery, Searcher, Segment, Trace},
 };
@@ -19,6 +19,9 @@ use crate::{
 /// One search for one ticket.
 pub(super) struct Job {
     pub ticket: Ticket,
+    /// Those of its order when it began. A ticket outlasts both.
+    pub age: u64,
+    pub revision: u32,
     pub profile_graph: usize,
     pub query: SearchQuery,
     /// The epoch of the profile graphs and the version of the graph when it began.
@@ -36,6 +39,18 @@ pub(super) struct Job {
 }
 
 impl Job {
+    /// Whether its route will be worth walking for an order whose goal has been revised since.
+    pub fn is_near(&self, order: &Order, locator: Locator) -> bool {
+        let SearchQuery { start, goals, .. } = &self.query;
+        let now = order
+            .request
+            .as_ref()
+            .zip(order.goal_map)
+            .and_then(|(request, map)| locator.goals(request, map, goals.size).ok());
+        let (old, new) = (goals.targets[0].site, now.map(|goals| goals.targets[0].site));
+        new.is_some_and(|new| is_near(old, new, (old.point - start.point).abs().max_element() as u32))
+    }
+
     pub fn is_outdated(&self, graphs: &ProfileGraphs) -> bool {
         self.version.0 != graphs.epoch
             || self.snapshot.is_none()
@@ -74,7 +89,7 @@ impl Worker {
             };
             let (graph, query) =
                 (job.snapshot.as_deref().unwrap_or(&graphs.list[job.profile_graph].graph), &job.query);
-            let field = job.field.take().map(|field| &fields.list[field].field);
+            let field = job.field.take().map(|field| &fields.list[field].current);
             // The search has the reason, or the nearest tile, where the field has no route.
             if let Some(route) =
                 field.and_then(|field| field.route(graph, query.start, &mut self.segments, &mut self.share))

@@ -40,7 +40,10 @@ impl MoveRange {
     /// The cheapest route to a tile, or `None` if it is not in the range.
     pub fn path_to(&self, tile: impl Into<Place>) -> Option<Path> {
         let segments = self.range.segments_to(self.site(tile.into())?)?;
-        Some(Path::from_segments(self.range.start()?, &segments, self.unit_size, |site| self.point(site)))
+        let mut path =
+            Path::from_segments(self.range.start()?, &segments, self.unit_size, |site| self.point(site));
+        path.note_rules(&self.range.filter, &self.range.exits);
+        Some(path)
     }
 
     #[inline]

@@ -67,7 +67,9 @@ pub(crate) enum Stage {
     PlaceLinks,
     ReadTiles,
     UpdateGraphs,
-    TrimSearchers,
+    PrepareQueries,
+    /// Builds graphs and repairs indices, which the later stages read.
+    Maintain,
     FollowTargets,
     KeepFields,
     Review,
@@ -75,6 +77,7 @@ pub(crate) enum Stage {
     PutOnStarts,
     Crowd,
     Move,
+    AfterMove,
     Arrive,
 }
 
@@ -87,13 +90,13 @@ pub(crate) fn configure(app: &mut App, schedule: InternedScheduleLabel) {
     for label in [schedule, PostStartup.intern(), OnDemand.intern()] {
         let sets = (Set::ReadMaps, Set::Plan, Set::Crowd, Set::Move, Set::Arrive);
         let stages = (
-            (ReadLdtk, ReadTiled, ReadSources, PlaceLinks, ReadTiles, UpdateGraphs, TrimSearchers)
+            (ReadLdtk, ReadTiled, ReadSources, PlaceLinks, ReadTiles, UpdateGraphs, PrepareQueries)
                 .chain()
                 .in_set(Set::ReadMaps),
-            (FollowTargets, KeepFields, Review, Search, PutOnStarts).chain().in_set(Set::Plan),
+            (Maintain, FollowTargets, KeepFields, Review, Search, PutOnStarts).chain().in_set(Set::Plan),
             Crowd.in_set(Set::Crowd),
             Move.in_set(Set::Move),
-            Arrive.in_set(Set::Arrive),
+            (AfterMove, Arrive).chain().in_set(Set::Arrive),
         );
         app.configure_sets(label, (sets.chain().before(TransformSystems::Propagate), stages));
     }
@@ -112,7 +115,7 @@ impl AddStage for App {
         stage: Stage,
         systems: impl Fn() -> ScheduleConfigs<ScheduleSystem>,
     ) -> &mut Self {
-        if stage < Stage::FollowTargets {
+        if stage < Stage::Maintain {
             self.add_systems(PostStartup, systems().in_set(stage))
                 .add_systems(OnDemand, systems().in_set(stage));
         }

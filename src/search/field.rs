@@ -3,11 +3,13 @@
 //! It is the search loop run backwards from the goals, with no estimate and no end. After an edit,
 //! the tiles whose way led through it are forgotten, and are reached again from their neighbours.
 
+use bevy::platform::collections::HashMap;
+
 use super::{
     best_first::{Frontier, Progress, Tally},
-    expand::ReverseExpander,
-    goals::GoalSet,
-    nodes::{Arrival, Nodes, UNREACHED},
+    expand::{ReverseExpander, links_into},
+    goals::{GoalSet, Margin},
+    nodes::{Arrival, Node, Nodes, UNREACHED},
     results::{Route, Segment, segment, trace},
 };
 use crate::{
@@ -17,6 +19,8 @@ use crate::{
 
 pub(crate) struct DistanceField {
     pub goals: GoalSet,
+    /// Tiles that cost more than this have no answer.
+    pub max_cost: Option<u64>,
     /// A node's parent is the next tile on its way, and its arrival the step that leads there.
     nodes: Nodes,
     open: BucketQueue,
@@ -24,6 +28,8 @@ pub(crate) struct DistanceField {
     ends: Vec<(NodeId, usize)>,
     /// Sorted by where they lead.
     links: Vec<LinkEdge>,
+    /// The graph's clock when those were copied.
+    rearranged_at: u64,
     /// `None` until it has begun.
     numbering: Option<Numbering>,
     /// Nodes whose first step may have become dearer or illegal, or lead to a forgotten node.
@@ -32,6 +38,8 @@ pub(crate) struct DistanceField {
     hopefuls: Vec<NodeId>,
     /// No edit has come since it began. Pruning is sound only then.
     is_pristine: bool,
+    /// What the nodes were that a repair under way has forgotten, so that readers still have an answer.
+    forgotten: HashMap<NodeId, Node>,
 }
 
 /// Every step out of a tile: where it leads, how, and what it costs.
@@ -54,14 +62,27 @@ fn is_open(graph: &NavGraph, id: NodeId) -> bool {
 }
 
 impl DistanceField {
-    pub fn new(goals: GoalSet) -> Self {
-        let (nodes, open, ends, links, suspects, hopefuls) = Default::default();
-        Self { goals, nodes, open, ends, links, numbering: None, suspects, hopefuls, is_pristine: true }
+    pub fn new(goals: GoalSet, max_cost: Option<u64>) -> Self {
+        let (nodes, open, ends, links, suspects, hopefuls, forgotten) = Default::default();
+        Self {
+            goals,
+            rearranged_at: 0,
+            max_cost,
+            forgotten,
+            nodes,
+            open,
+            ends,
+            links,
+            numbering: None,
+            suspects,
+            hopefuls,
+            is_pristine: true,
+        }
     }
 
     /// Starts again towards other goals, on the memory that it has.
-    pub fn retarget(&mut self, goals: GoalSet) {
-        (self.goals, self.numbering) = (goals, None);
+    pub fn retarget(&mut self, goals: GoalSet, max_cost: Option<u64>) {
+        (self.goals, self.max_cost, self.numbering) = (goals, max_cost, None);
     }
 
     /// Whether every cost is exact.
@@ -81,9 +102,13 @@ impl DistanceField {
         } else if self.is_pristine && !self.is_ready() {
             self.begin(graph);
         }
+        if self.goals.margin == Margin::NextTo && !edits.is_empty() {
+            self.follow_ends(graph, edits);
+        }
         self.is_pristine = edits.is_empty();
-        self.links = graph.links().to_vec();
-        self.links.sort_by_key(|link| link.to.id);
+        if std::mem::replace(&mut self.rearranged_at, graph.rearranged_at()) != graph.rearranged_at() {
+            self.copy_links(graph);
+        }
         for (nav_grid, change) in edits.iter().flat_map(|(map, change)| {
             graph
                 .nav_grids()
@@ -98,24 +123,56 @@ impl DistanceField {
                 .into_iter()
                 .flat_map(Area::points)
                 .map(|point| nav_grid.base + nav_grid.grid.index(point));
-            let linked = self.links.iter().filter(|link| {
-                graph.nav_grids()[link.to.nav_grid].map == nav_grid.map && change.area.contains(link.to.point)
-            });
-            for id in around.chain(linked.map(|link| link.from.id)) {
+            let sources = |id| links_into(&self.links, id).map(|link| link.from.id).chain([id]);
+            for id in around.flat_map(sources) {
                 self.suspects.extend(change.hindered.then_some(id));
                 self.hopefuls.extend(change.eased.then_some(id));
             }
         }
     }
 
+    fn copy_links(&mut self, graph: &NavGraph) {
+        self.links = graph.links().to_vec();
+        self.links.sort_by_key(|link| link.to.id);
+    }
+
+    fn find_ends(&self, graph: &NavGraph) -> Vec<(NodeId, usize)> {
+        let mut ends = Vec::new();
+        for &target in self.goals.targets.iter() {
+            self.goals.for_each_place(target, graph, &QueryFilter::default(), |spot| {
+                ends.push((spot.id, target.goal))
+            });
+        }
+        ends.sort_unstable();
+        ends
+    }
+
+    /// An edit beside a goal can change which of its neighbours reach it.
+    fn follow_ends(&mut self, graph: &NavGraph, edits: &[(MapId, Change)]) {
+        let mut is_near = false;
+        for &(map, Change { area, .. }) in edits {
+            let radius = area.size().max_element() as u32 + self.goals.reach() + 1;
+            self.goals.targets.for_each_near(Site { map, point: area.min }, radius, |_, _| is_near = true);
+        }
+        if is_near {
+            let ends = self.find_ends(graph);
+            let old = std::mem::replace(&mut self.ends, ends);
+            old.iter().for_each(|&(id, _)| self.nodes.set_goal(id, false));
+            self.ends.iter().for_each(|&(id, _)| self.nodes.set_goal(id, true));
+            self.suspects.extend(old.iter().map(|end| end.0).filter(|&id| !self.nodes.get(id).is_goal()));
+            self.hopefuls
+                .extend(self.ends.iter().filter(|end| old.binary_search(end).is_err()).map(|end| end.0));
+        }
+    }
+
     fn begin(&mut self, graph: &NavGraph) {
         self.nodes.reset(graph.node_count(), true);
         self.open.restart(0);
-        self.ends.clear();
-        self.goals.for_each_place(graph, |spot, goal| self.ends.push((spot.id, goal)));
-        self.ends.sort_unstable();
-        self.ends.iter().for_each(|&(id, _)| self.nodes.mark_goal(id));
+        self.copy_links(graph);
+        self.ends = self.find_ends(graph);
+        self.ends.iter().for_each(|&(id, _)| self.nodes.set_goal(id, true));
         self.suspects.clear();
+        self.forgotten.clear();
         self.hopefuls = self.ends.iter().map(|&(id, _)| id).collect();
         self.numbering = Some(Numbering::of(graph));
     }
@@ -131,7 +188,7 @@ impl DistanceField {
         if self.open.is_empty() {
             self.open.restart(0);
         }
-        let (tally, recorder) = (Tally::up_to(None), &mut ());
+        let (tally, recorder) = (Tally::up_to(self.max_cost), &mut ());
         let mut frontier = Frontier::new(&mut self.nodes, &mut self.open, recorder, tally, *work);
         while frontier.work > 0
             && let Some(id) = self.hopefuls.pop()
@@ -150,7 +207,7 @@ impl DistanceField {
             frontier.run(&mut ReverseExpander { graph, links: &self.links, prunes: self.is_pristine });
         *work = frontier.work;
         if progress == Progress::Exhausted {
-            (self.suspects, self.hopefuls) = Default::default();
+            (self.suspects, self.hopefuls, self.forgotten) = Default::default();
         }
     }
 
@@ -163,7 +220,8 @@ impl DistanceField {
         };
         if node.cost == UNREACHED
             || is_open(graph, id)
-                && (node.arrival() == Arrival::START || steps_from(graph, id).any(bears_out))
+                && (node.arrival() == Arrival::START && node.is_goal()
+                    || steps_from(graph, id).any(bears_out))
         {
             return;
         }
@@ -176,6 +234,7 @@ impl DistanceField {
         {
             return self.nodes.reach(id, node, node.cost, next, step);
         }
+        self.forgotten.entry(id).or_insert(node);
         self.nodes.forget(id);
         self.hopefuls.push(id);
         ReverseExpander { graph, links: &self.links, prunes: false }.for_each_source(
@@ -192,7 +251,11 @@ impl DistanceField {
         if self.numbering != Some(Numbering::of(graph)) {
             return None;
         }
-        let known = |id| Some(self.nodes.get(id)).filter(|node| node.cost != UNREACHED);
+        let known = |id| {
+            Some(self.nodes.get(id))
+                .filter(|node| node.cost != UNREACHED)
+                .or_else(|| self.forgotten.get(&id).copied())
+        };
         if graph.cost(spot) != 0 {
             return known(spot.id).map(|node| (node.parent, node.arrival(), node.cost.into()));
         }

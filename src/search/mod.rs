@@ -22,5 +22,5 @@ pub(crate) use local::LocalSearch;
 pub use mode::{Algorithm, Heuristic, Search, Stop, Textbook};
 pub(crate) use query::{Failure, SearchQuery};
 pub use results::SearchEvent;
-pub(crate) use results::{Range, Route, Segment, Trace, TracedNode, Via};
+pub(crate) use results::{Exit, Range, Route, Segment, Trace, TracedNode, Via};
 pub(crate) use searcher::Searcher;

@@ -212,10 +212,9 @@ impl Nodes {
         self.put(id, Node { cost: UNREACHED, parent: id, flags: node.flags | CLOSED, ..node });
     }
 
-    /// Marks a goal, before the search starts.
-    pub fn mark_goal(&mut self, id: NodeId) {
+    pub fn set_goal(&mut self, id: NodeId, is_goal: bool) {
         let node = self.get(id);
-        self.put(id, Node { flags: node.flags | GOAL, ..node });
+        self.put(id, Node { flags: node.flags & !GOAL | if is_goal { GOAL } else { 0 }, ..node });
     }
 
     pub fn bytes(&self) -> usize {

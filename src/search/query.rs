@@ -2,7 +2,7 @@
 
 use bevy::math::Vec2;
 
-use super::{goals::GoalSet, mode::Search};
+use super::{goals::GoalSet, mode::Search, results::Exit};
 use crate::{
     graph::{NavGraph, NodeId, QueryFilter},
     grid::Site,
@@ -14,6 +14,8 @@ pub(crate) struct SearchQuery {
     pub start: Site,
     /// Where in its tile a smoothed route begins.
     pub start_offset: Vec2,
+    /// The shortest ways out, if the start is built over and no step leaves it.
+    pub exits: Vec<Exit>,
     pub goals: GoalSet,
     pub or_nearest: bool,
     pub max_cost: Option<u64>,

@@ -8,10 +8,10 @@ use super::{
     mode::{Search, Textbook},
     nodes::{Arrival, Node, Nodes, UNREACHED},
     query::{Failure, SearchQuery},
-    results::{Range, Reached, Recorder, Route, Segment, Smoother, segment, trace},
+    results::{Range, Reached, Recorder, Route, Segment, Smoother, segment, trace, turn_forwards},
     textbook::Heap,
 };
-use crate::graph::{BucketQueue, NavGraph, NavGrid, NodeId, QueryFilter, Spot, Work, work};
+use crate::graph::{BucketQueue, NavGraph, NavGrid, NodeId, Spot, Work, work};
 
 /// What the nodes of a searcher are being used for.
 #[derive(Clone, Copy, Debug, Default)]
@@ -57,7 +57,7 @@ impl State {
     fn run<R: Recorder>(
         &mut self,
         graph: &NavGraph,
-        filter: &QueryFilter,
+        query: &SearchQuery,
         open: &mut impl OpenList,
         estimator: impl Estimator,
         expansion: Expansion,
@@ -71,8 +71,13 @@ impl State {
             frontier.offer(start.id, start.id, Arrival::START, 0, || {
                 heuristic.estimate_at(graph, start, estimator)
             });
+            for (exit, spot) in query.exits.iter().filter_map(|exit| Some((exit, graph.spot(exit.site())?))) {
+                frontier.offer(spot.id, spot.id, Arrival::START, exit.cost().into(), || {
+                    heuristic.estimate_at(graph, spot, estimator)
+                });
+            }
         }
-        let context = SearchContext { graph, filter, heuristic, targets, expansion };
+        let context = SearchContext { graph, filter: &query.filter, heuristic, targets, expansion };
         let progress = frontier.run(&mut GridExpander::new(context, estimator, goal_test));
         (self.tally, *work) = (frontier.tally, frontier.work);
         progress
@@ -123,16 +128,7 @@ impl Searcher {
             false
         };
         let work = &mut { work::UNLIMITED };
-        self.state.run(
-            graph,
-            &query.filter,
-            &mut self.buckets,
-            (),
-            Expansion::Canonical,
-            collect,
-            &mut (),
-            work,
-        );
+        self.state.run(graph, query, &mut self.buckets, (), Expansion::Canonical, collect, &mut (), work);
         let range = Range::new(graph, query, &self.closed);
         self.closed.clear();
         self.closed.shrink_to(1 << 14);
@@ -206,7 +202,7 @@ impl Searcher {
         nodes.reset(graph.node_count(), !(is_fast && nav_grid.jumps_pay_off()));
         nodes.centre_on(start.id);
         for end in &self.ends.list {
-            nodes.mark_goal(end.spot.id);
+            nodes.set_goal(end.spot.id, true);
         }
         heuristic.set_ends(
             graph,
@@ -240,15 +236,13 @@ impl Searcher {
             return Some(Err(failure));
         }
         while let Stage::Probe | Stage::Main = self.stage {
-            let (state, filter, is_goal) = (&mut self.state, &query.filter, |_, node: Node| node.is_goal());
+            let (state, is_goal) = (&mut self.state, |_, node: Node| node.is_goal());
             let expansion = if query.search == Search::Fast { Expansion::Jumping } else { Expansion::Plain };
             let progress = match query.search {
                 Search::Textbook(textbook) => {
-                    state.run(graph, filter, &mut self.heap, textbook, expansion, is_goal, recorder, work)
+                    state.run(graph, query, &mut self.heap, textbook, expansion, is_goal, recorder, work)
                 }
-                _ => {
-                    state.run(graph, filter, &mut self.buckets, Tightest, expansion, is_goal, recorder, work)
-                }
+                _ => state.run(graph, query, &mut self.buckets, Tightest, expansion, is_goal, recorder, work),
             };
             let cost = match progress {
                 Progress::Found(end) => state.nodes.get(end).cost,
@@ -257,7 +251,7 @@ impl Searcher {
             match progress {
                 Progress::Paused => return None,
                 _ if matches!((self.stage, progress), (Stage::Probe, Progress::Exhausted))
-                    || self.ends.recall_those_under(cost) =>
+                    || self.ends.recall_those_under(cost, graph, query, work) =>
                 {
                     state.tally = Tally { expanded: state.tally.expanded, ..Tally::up_to(query.max_cost) };
                     self.start_search(graph, query, graph.spot(query.start)?, true, work);
@@ -272,32 +266,23 @@ impl Searcher {
         }
         let Stage::Nearest(nearest) = &mut self.stage else { return None };
         // Nodes close cheapest first, so the first of equally near ones is the cheapest.
+        let mut left = 0;
         let keep_nearest = |id: NodeId, _| {
             let nav_grid = &graph.nav_grids()[graph.nav_grid_of(id)];
             let (grid, site) = (&nav_grid.grid, nav_grid.site(id));
-            let goals =
-                query.goals.targets.iter().map(|target| target.site).filter(|goal| goal.map == site.map);
-            if let Some(distance) =
-                goals.map(|goal| grid.rules.topology.length_squared(goal.point - site.point)).min()
-                && grid.is_open(id - nav_grid.base)
+            let best = nearest.map_or(u64::MAX, |(least, _)| least);
+            if grid.is_open(id - nav_grid.base)
                 && query.allows_stop(graph, id)
-                && nearest.is_none_or(|(least, _)| distance < least)
+                && let Some(distance) = query.goals.distance_below(site, grid.rules.topology, best, &mut left)
             {
                 *nearest = Some((distance, id));
             }
             false
         };
         let open = &mut self.buckets;
-        let progress = self.state.run(
-            graph,
-            &query.filter,
-            open,
-            (),
-            Expansion::Canonical,
-            keep_nearest,
-            recorder,
-            work,
-        );
+        let progress =
+            self.state.run(graph, query, open, (), Expansion::Canonical, keep_nearest, recorder, work);
+        *work += left;
         let nearest = nearest.map(|(_, id)| id);
         (progress != Progress::Paused).then(|| nearest.ok_or(self.failure()))
     }
@@ -314,11 +299,11 @@ impl Searcher {
         work: &mut Work,
     ) -> Route<'_> {
         let nodes = &self.state.nodes;
-        trace(end, &mut self.segments, |id| {
+        let root = trace(end, &mut self.segments, |id| {
             let node = nodes.get(id);
             Some((node.parent, segment(graph, &query.filter, node.parent, id, node.arrival())?))
         });
-        self.segments.reverse();
+        turn_forwards(&mut self.segments, &query.exits, || graph.site(root));
         debug_assert!(
             !is_exact(graph, query)
                 || self.segments.iter().map(|part| part.steps * part.step_cost).sum::<u32>()

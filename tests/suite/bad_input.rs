@@ -56,11 +56,6 @@ fn each_bad_request_has_its_own_reason() {
             Err(PathError::InvalidSize)
         );
     }
-    let unknown = Profile::confined();
-    assert_eq!(
-        game.ask(|pathfinder| pathfinder.at(start).with_profile(&unknown).path_to(to_end())),
-        Err(PathError::UnknownProfile)
-    );
     let gone = game.spawn(Transform::default());
     game.world().despawn(gone);
     assert_eq!(game.cost(start, gone), Err(PathError::TargetGone));

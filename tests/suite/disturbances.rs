@@ -16,11 +16,11 @@ fn setting_off(game: &mut Game, request: impl Into<PathRequest>) -> Entity {
 
 #[test]
 fn a_unit_on_its_way_out_of_a_wall_does_not_enter_a_new_one() {
-    let mut game = Game::new("@..");
+    let mut game = Game::new("@../...");
     let unit = setting_off(&mut game, at(2, 0));
     game.set(at(1, 0), '@');
-    game.run(30);
-    assert_eq!(game.cell(unit), at(0, 0));
+    let trail = game.walk(unit);
+    assert_eq!(game.cells(&trail), [at(0, 0), at(0, 1), at(1, 1), at(2, 1), at(2, 0)]);
 }
 
 #[test]
@@ -111,7 +111,7 @@ fn a_named_start_does_not_call_back_a_unit_that_is_put_elsewhere() {
         game.send(unit, PathRequest::to(at(5, 0)).starting_at(at(0, 0)));
         game.run(20);
         game.entity(unit).insert(Transform::from_xyz(TILE, 2.0 * TILE, 0.0));
-        game.run(30);
+        game.run(130);
         assert_eq!(
             (game.status(unit), game.cell(unit)),
             (PathStatus::Failed(PathError::Unreachable), at(1, 2).into())

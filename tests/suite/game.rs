@@ -104,7 +104,8 @@ impl Game {
     }
 
     pub fn from_app(app: &mut App) -> Self {
-        app.init_resource::<History>()
+        app.register_type::<Transform>()
+            .init_resource::<History>()
             .insert_resource(TimeUpdateStrategy::ManualDuration(Duration::from_secs(1) / 60))
             .add_observer(|found: On<PathFound>, paths: Query<&Path>, mut history: ResMut<History>| {
                 history.events.push((found.entity, Heard::Found(found.cost)));

@@ -7,7 +7,7 @@ use std::{
 };
 
 /// Each module may use only those before it.
-const LAYERS: &str = "grid graph search error schedule map sources path order flow planner query crowd movement \
+const LAYERS: &str = "shared_list grid graph search error schedule map sources path order flow planner query crowd movement \
     templates plugin debug";
 /// These know nothing of the ECS.
 const PLAIN: [&str; 3] = ["grid", "graph", "search"];

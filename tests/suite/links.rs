@@ -105,6 +105,7 @@ fn a_link_that_is_turned_to_another_map_no_longer_leads_to_the_first() {
     game.entity(unit).insert((OnMap(hall), PathRequest::to((cellar, at(1, 0)))));
     game.run(3);
     game.entity(lift).get_mut::<Link>().unwrap().to = (attic, at(0, 0)).into();
-    game.run(3);
+    game.walk(unit);
     assert_eq!(game.status(unit), PathStatus::Failed(PathError::Unreachable));
+    assert_eq!(game.get::<OnMap>(unit), Some(&OnMap(hall)));
 }

@@ -162,7 +162,7 @@ fn an_order_fails_when_its_goal_is_walled_in_on_the_way() {
     game.run(200);
     assert_eq!(game.heard(unit), [Heard::Found(50), Heard::Failed(PathError::Unreachable)]);
     assert!(game.get::<PathRequest>(unit).is_none() && game.get::<Path>(unit).is_none());
-    assert_eq!(game.position(unit), game.centre(at(2, 0)), "it finishes its step");
+    assert_eq!(game.position(unit), game.centre(at(3, 0)), "it walks as far as it can");
 }
 
 #[test]
@@ -343,7 +343,7 @@ fn a_long_search_whose_routes_keep_being_cut_overruns_to_deliver_one_that_can_be
     let (unit, mut gap) =
         (game.spawn(PathRequest::to(at(63, 0)).starting_at(at(0, 0)).with_search(flood)), 0);
     game.run_until(|game| {
-        let is_answered = game.get::<Path>(unit).is_some();
+        let is_answered = !game.heard(unit).is_empty();
         if !is_answered {
             gap = (gap + 1) % 64;
             (0..64).for_each(|y| game.set(at(30, y), if y == gap { '.' } else { '@' }));

@@ -35,6 +35,10 @@ pub fn drawn_at(kind: TilemapType, tile: TilePos) -> Vec2 {
     tile.center_in_world(&size, &grid, &TilemapTileSize::new(1.0, 1.0), &kind, &TilemapAnchor::None)
 }
 
+fn around(place: Point) -> impl Iterator<Item = Point> {
+    (-1..=1).flat_map(move |x| (-1..=1).map(move |y| place + IVec2::new(x, y)))
+}
+
 impl Model {
     pub fn new(kind: TilemapType) -> Self {
         Self {
@@ -149,6 +153,37 @@ impl Model {
         passes.then_some(cost * u64::from(self.step_costs.1))
     }
 
+    /// Whether a unit is built over so far that no one step leads out.
+    pub fn is_buried(&self, place: Point) -> bool {
+        self.cost(place).is_none() && around(place).all(|next| self.step(place, next).is_none())
+    }
+
+    /// How many of a route's steps lead out from under what its unit was built over by.
+    pub fn steps_out(&self, mut points: impl Iterator<Item = Point>) -> usize {
+        match points.next().is_some_and(|start| self.is_buried(start)) {
+            true => points.position(|place| self.cost(place).is_some()).map_or(0, |position| position + 1),
+            false => 0,
+        }
+    }
+
+    /// Whether one legal step from some tile of a unit would lead onto `goal`, if that were open.
+    pub fn is_adjacent(&self, place: Point, goal: Point) -> bool {
+        let body = self.body(place);
+        !body.contains(&goal) && body.iter().any(|&tile| self.steps_apart(tile, goal) == 1) && {
+            let near = around(goal).filter_map(|tile| Some((tile, *self.costs.get(&tile)?)));
+            let costs = near.chain([(goal, 1)]).collect();
+            let small = Self {
+                costs,
+                size: 1,
+                closed: self.closed.clone(),
+                links: default(),
+                dead_ends: default(),
+                ..*self
+            };
+            body.iter().any(|&tile| small.step(tile, goal).is_some())
+        }
+    }
+
     /// The cost of every place that can be reached.
     pub fn dijkstra(&self, start: Point) -> HashMap<Point, u64> {
         let (mut settled, mut open) = (HashMap::new(), BinaryHeap::from([Reverse((0, start.to_array()))]));
@@ -161,8 +196,7 @@ impl Model {
             if place != start && self.dead_ends.contains(&place) {
                 continue;
             }
-            let around = (-1..=1).flat_map(|x| (-1..=1).map(move |y| place + IVec2::new(x, y)));
-            let walked = around
+            let walked = around(place)
                 .filter(|next| !settled.contains_key(next))
                 .filter_map(|next| Some((next, self.step(place, next)?)));
             let linked = self
@@ -180,7 +214,8 @@ impl Model {
     pub fn check(&self, path: &Path) {
         let steps: Vec<Step> = path.steps().collect();
         assert_eq!((steps[0].cost, steps[steps.len() - 1].cost), (0, path.cost()));
-        for (number, pair) in steps.windows(2).enumerate() {
+        let steps_out = self.steps_out(steps.iter().map(|step| self.point(step.cell)));
+        for (number, pair) in steps.windows(2).enumerate().skip(steps_out) {
             let (from, to, cost) =
                 (self.point(pair[0].cell), self.point(pair[1].cell), pair[1].cost - pair[0].cost);
             assert!(number == 0 || !self.dead_ends.contains(&from), "the route goes on from {from}");

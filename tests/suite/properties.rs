@@ -113,9 +113,15 @@ impl Trial {
     }
 
     pub fn edit_anything(&mut self, random: &mut Rng) {
+        let kind = random.u8(..9);
+        self.edit(kind, random);
+    }
+
+    /// Edits a layer (0), a footprint (1, 2), edges (3), a link (4, 5) or the ground.
+    pub fn edit(&mut self, kind: u8, random: &mut Rng) {
         let tile = self.tile(random);
         let (point, symbol) = (self.rules.point(tile), ['@', '1', '3', 'a'][random.usize(..4)]);
-        match random.u8(..9) {
+        match kind {
             0 => match self.upper_tiles.remove(&tile) {
                 Some((entity, _)) => _ = self.game.world().despawn(entity),
                 None => {
@@ -227,6 +233,10 @@ impl Trial {
 
     fn check_plain_questions(&mut self, random: &mut Rng) {
         let (model, start) = (self.model(None), self.tile(random));
+        // The way out from under a building has tests of its own.
+        if model.is_buried(model.point(start)) && !self.things.is_empty() {
+            return;
+        }
         let costs = model.dijkstra(model.point(start));
         for _ in 0..8 {
             let goal = self.tile(random);
@@ -263,11 +273,16 @@ impl Trial {
         }
     }
 
-    fn check_any_question(&mut self, random: &mut Rng, profile: Option<&Profile>) {
-        let (mut model, start) = (self.model(profile), self.tile(random));
+    /// Rules for so many tiles, which are applied to `model` too, and the places on which they let no unit stop.
+    pub fn random_rules(
+        &self,
+        count: u32,
+        random: &mut Rng,
+        model: &mut Model,
+    ) -> (QueryRules, HashSet<Point>) {
         let (mut rules, mut no_stops) = (QueryRules::default(), HashSet::new());
         let places: Vec<Point> = self.ground.keys().map(|&tile| model.point(tile)).collect();
-        for _ in 0..[0, 0, 3, 30][random.usize(..4)] {
+        for _ in 0..count {
             let tile = self.tile(random);
             let point = model.point(tile);
             let covering: Vec<Point> = places
@@ -294,6 +309,16 @@ impl Trial {
                 }
             };
         }
+        (rules, no_stops)
+    }
+
+    fn check_any_question(&mut self, random: &mut Rng, profile: Option<&Profile>) {
+        let (mut model, start) = (self.model(profile), self.tile(random));
+        if model.is_buried(model.point(start)) && !self.things.is_empty() {
+            return;
+        }
+        let count = [0, 0, 3, 30][random.usize(..4)];
+        let (rules, no_stops) = self.random_rules(count, random, &mut model);
         let goals: Vec<TilePos> = (0..[1, 1, 3, 20][random.usize(..4)]).map(|_| self.tile(random)).collect();
         let mut request = PathRequest::to_any(goals.clone()).with_rules(rules.clone());
         let (margin, or_nearest) =
@@ -335,6 +360,7 @@ impl Trial {
 
         let serves = |place: Point, goal: TilePos| match &margin {
             None => place == model.point(goal),
+            Some(margin) if *margin.start() == 1 => model.is_adjacent(place, model.point(goal)),
             Some(margin) => margin.contains(
                 &model
                     .body(place)

@@ -77,7 +77,7 @@ fn a_size_two_boat_goes_next_to_the_nearest_of_five_docks() {
         Game::with(".........../aaaaaaaaaaa/aaaaaaaaaaa/.a........./...........", TilemapType::Square, map);
     let docks = PathRequest::to_any([at(1, 4), at(10, 0), at(6, 3), at(9, 3), at(0, 4)]).adjacent();
     let path = game.ask(|pathfinder| pathfinder.at(at(0, 1)).with_profile(&boat).path_to(docks)).unwrap();
-    assert_eq!((path.goal_index(), TilePos::from(path.end().cell), path.cost()), (Some(2), at(4, 1), 40));
+    assert_eq!((path.goal_index(), TilePos::from(path.end().cell), path.cost()), (Some(2), at(5, 1), 50));
     assert_eq!(game.cost(at(0, 0), at(0, 4)), Err(PathError::Unreachable));
 }
 
@@ -114,6 +114,8 @@ fn a_profile_that_nothing_uses_holds_no_memory() {
     game.world().despawn(units[0]);
     assert!(shared > alone && settled(&mut game) == shared);
     game.world().despawn(units[1]);
+    // It is kept for a while, in case it comes back.
+    game.run(600);
     assert_eq!(settled(&mut game), alone);
 }
 
@@ -210,11 +212,11 @@ fn a_big_unit_is_a_goal_with_all_its_tiles_and_a_standpoint_with_its_size() {
 }
 
 #[test]
-fn without_transform_propagation_an_entity_is_nowhere_and_not_at_the_origin() {
+fn without_transform_propagation_an_entity_is_where_its_transform_says() {
     let mut app = App::new();
     app.add_plugins((MinimalPlugins, TilePathPlugin::default()));
     let mut game = Game::from_app(&mut app).with_map("....", default(), NavMap::default());
     let wolf = game.spawn(Transform::from_xyz(3.0 * TILE, 0.0, 0.0));
     game.update();
-    assert_eq!(game.ask(|pathfinder| pathfinder.at(at(1, 0)).path_to(wolf)), Err(PathError::TargetGone));
+    assert_eq!(game.ask(|pathfinder| pathfinder.at(at(1, 0)).path_to(wolf)).map(|path| path.cost()), Ok(20));
 }

@@ -30,7 +30,7 @@ const GOALS: [(&str, &str, (u32, u32)); 8] = [
 fn new_game() -> Game {
     let mut app = App::new();
     app.add_plugins((MinimalPlugins, TransformPlugin, TilePathPlugin::default()));
-    app.register_type::<Name>().register_type::<Transform>();
+    app.register_type::<Name>();
     Game::from_app(&mut app)
 }
 

@@ -59,7 +59,13 @@ impl Traffic<'_> {
     /// The direction of the step between two tiles, if the step rule and the agent's filter allow it.
     pub fn legal_step(&self, id: AgentId, from: IVec2, to: IVec2) -> Option<Dir> {
         let (agent, dir) = (&self.agents[id], Dir::from_offset(to - from)?);
-        self.nav_grid(id)?.step(from, dir, &agent.filter)?;
+        let nav_grid = self.nav_grid(id)?;
+        // A unit that has been built over keeps to its way out.
+        let is_leaving =
+            || nav_grid.grid.cost_at(from) == 0 && agent.local_path.points().any(|point| point == to);
+        if nav_grid.step(from, dir, &agent.filter).is_none() && !is_leaving() {
+            return None;
+        }
         // A tile that ends the move may be entered only as the last.
         let is_end = || {
             let end = agent.slot.map(|slot| slot.site).or(agent.journey.as_ref().map(|journey| journey.end));

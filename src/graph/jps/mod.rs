@@ -303,7 +303,7 @@ mod tests {
         let area = Area::spanning(IVec2::ZERO, IVec2::splat(60));
         for topology in [Topology::Four, Topology::Eight, Topology::Hex] {
             let rules = StepRules { topology, corners: Corners::Forbid, straight: 10, diagonal: 14 };
-            let mut nav_grid = NavGrid::new(MapId(0), area, rules, false);
+            let mut nav_grid = NavGrid::new(MapId(0), area, rules, 1, false);
             let tile = |_| match random.u8(..100) {
                 0 => Tile { cost: 1, fence: Fence { no_exit: DirSet(1), no_entry: DirSet(2) } },
                 lot => Tile { cost: *[0, 0, 0, 3].get(usize::from(lot)).unwrap_or(&1), ..Tile::default() },

@@ -212,6 +212,7 @@ impl Regions {
             for chunk in Area::point(centre).grown(radius).rim().filter(|&chunk| self.layout.contains(chunk))
             {
                 let tiles = tiles_of(grid, chunk);
+                tiles_read += 1;
                 if tiles.gap_from(target).as_i64vec2().length_squared() as u64 / shrink > *best {
                     continue;
                 }
@@ -220,8 +221,10 @@ impl Regions {
                 if !regions.iter().any(|&region| wanted(region)) {
                     continue;
                 }
-                tiles_read += tiles.count() as u32;
-                for point in tiles.points() {
+                // A tile that is nearer than the best lies within this many columns and rows.
+                let near = Area::point(target).grown(best.saturating_mul(shrink).isqrt().min(1 << 29) as i32);
+                for point in tiles.overlap(near).into_iter().flat_map(Area::points) {
+                    tiles_read += 1;
                     let distance = topology.length_squared(point - target);
                     if distance <= *best && self.at(grid, point).is_some_and(&wanted) {
                         *best = distance;

@@ -37,8 +37,7 @@ impl ReverseExpander<'_> {
             each(grid.neighbour(id, dir), Arrival::step(dir.opposite()), cost);
         }
         if !self.links.is_empty() {
-            let later = &self.links[self.links.partition_point(|link| link.to.id < id)..];
-            for link in later.iter().take_while(|link| link.to.id == id) {
+            for link in links_into(self.links, id) {
                 if self.graph.cost(link.from) != 0 {
                     each(link.from.id, Arrival::LINK, link.cost);
                 }
@@ -63,4 +62,9 @@ impl Expander for ReverseExpander<'_> {
             },
         );
     }
+}
+
+/// Those of `links`, which are sorted by where they lead, that lead to a node.
+pub(crate) fn links_into(links: &[LinkEdge], id: NodeId) -> impl Iterator<Item = &LinkEdge> {
+    links[links.partition_point(|link| link.to.id < id)..].iter().take_while(move |link| link.to.id == id)
 }

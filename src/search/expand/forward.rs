@@ -117,7 +117,10 @@ impl<E: Estimator, T: FnMut(NodeId, Node) -> bool> Expander for GridExpander<'_,
                 }
             }
         }
-        if !nav_grid.link_tiles.is_empty() {
+        // No link leaves an even tile.
+        if !nav_grid.link_tiles.is_empty()
+            && (arrival == Arrival::START || jumps.is_none_or(|jumps| !jumps.is_even(index)))
+        {
             self.take_links(here, frontier);
         }
     }

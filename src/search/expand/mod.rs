@@ -4,6 +4,6 @@ mod backward;
 mod forward;
 mod jump_targets;
 
-pub(crate) use backward::ReverseExpander;
+pub(crate) use backward::{ReverseExpander, links_into};
 pub(crate) use forward::{Expansion, GridExpander, SearchContext};
 pub(crate) use jump_targets::JumpTargets;

@@ -1,25 +1,19 @@
 //! The goal test: on which places a unit is where it was sent. Searches, fields and crowds all ask it.
 
 mod ends;
+mod targets;
 
-use bevy::{math::IVec2, reflect::Reflect};
-use smallvec::SmallVec;
+use bevy::{
+    math::{IVec2, Vec2Swizzles},
+    reflect::Reflect,
+};
 
 use crate::{
-    graph::{NavGraph, NavGrid, Spot},
-    grid::{Area, Body, Site},
+    graph::{NavGraph, NavGrid, QueryFilter, Spot, Work, work},
+    grid::{Area, Dir, Site, Topology},
 };
 pub(crate) use ends::{End, Ends};
-
-/// The tiles of a query's goals. A goal that covers several has them in a row.
-pub(crate) type Targets = SmallVec<Target, 1>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Target {
-    pub site: Site,
-    /// The position of its goal among those that the game gave.
-    pub goal: usize,
-}
+pub(crate) use targets::{Target, Targets};
 
 /// How near to a goal is near enough, in steps from the unit's body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
@@ -27,7 +21,7 @@ pub(crate) struct Target {
 pub(crate) enum Margin {
     /// The unit is addressed by the goal tile.
     Exact,
-    /// One step away, and not on it.
+    /// One legal step away if the goal were open, and not on it.
     NextTo,
     Within(u32),
 }
@@ -53,45 +47,91 @@ pub(crate) struct GoalSet {
 
 impl GoalSet {
     pub fn none(size: u8) -> Self {
-        Self { targets: Targets::new(), margin: Margin::Exact, size }
+        Self { targets: Targets::None, margin: Margin::Exact, size }
     }
 
-    /// Whether a unit on `place` is near enough to the tile `target`.
-    fn admits(&self, nav_grid: &NavGrid, place: IVec2, target: IVec2) -> bool {
-        let body = Body { topology: nav_grid.grid.rules.topology, size: self.size };
+    /// Whether a unit on `place` is near enough to one target.
+    fn admits(&self, nav_grid: &NavGrid, filter: &QueryFilter, place: IVec2, target: Target) -> bool {
+        let (body, offset) = (nav_grid.body, target.site.point - place);
         match self.margin {
-            Margin::Exact => place == target,
-            Margin::NextTo => body.steps_to(target - place) == 1,
-            Margin::Within(steps) => body.steps_to(target - place) <= steps,
+            Margin::Exact => offset == IVec2::ZERO,
+            Margin::Within(steps) => body.steps_to(offset) <= steps,
+            Margin::NextTo => {
+                let reaches = |dir: Dir| {
+                    body.steps_to(offset - dir.offset()) == 0
+                        && nav_grid.is_in_reach(target.site.point - dir.offset(), dir, filter)
+                };
+                let tiles = self.targets.of_goal(target.goal);
+                let is_goal = |tile: IVec2| {
+                    tiles
+                        .binary_search_by_key(&tile.yx().to_array(), |other| other.site.point.yx().to_array())
+                        .is_ok()
+                };
+                body.steps_to(offset) == 1
+                    && body.topology.dirs().into_iter().any(reaches)
+                    && (tiles.len() == 1 || !body.offsets().any(|offset| is_goal(place + offset)))
+            }
         }
+    }
+
+    /// How many columns and rows from a target a place can be that reaches it.
+    pub fn reach(&self) -> u32 {
+        if self.margin == Margin::Exact { 0 } else { self.margin.steps() + u32::from(self.size) - 1 }
     }
 
     /// The first goal that a unit on `place` has reached.
-    pub fn goal_at(&self, nav_grid: &NavGrid, place: IVec2) -> Option<usize> {
-        let is_reached = |target: &&Target| {
-            target.site.map == nav_grid.map && self.admits(nav_grid, place, target.site.point)
-        };
-        self.targets.iter().find(is_reached).map(|target| target.goal)
+    pub fn goal_at(&self, nav_grid: &NavGrid, filter: &QueryFilter, place: IVec2) -> Option<usize> {
+        let mut first = None;
+        self.targets.for_each_near(Site { map: nav_grid.map, point: place }, self.reach(), |target, _| {
+            if first.is_none_or(|first| target.goal < first) && self.admits(nav_grid, filter, place, target) {
+                first = Some(target.goal);
+            }
+        });
+        first
     }
 
-    /// Calls `each` with every place, open or not, that reaches a goal, and with that goal.
+    /// Calls `each` with every place, open or not, that reaches one target.
     #[inline]
-    pub fn for_each_place(&self, graph: &NavGraph, mut each: impl FnMut(Spot, usize)) {
-        for &Target { site, goal } in &self.targets {
-            if self.margin == Margin::Exact {
-                graph.spot(site).into_iter().for_each(|spot| each(spot, goal));
-                continue;
-            }
-            for (number, nav_grid) in
-                graph.nav_grids().iter().enumerate().filter(|(_, nav)| nav.map == site.map)
-            {
-                let body = Body { topology: nav_grid.grid.rules.topology, size: self.size };
-                let near = body.places_over(Area::point(site.point)).grown(self.margin.steps() as i32);
-                let places = near.overlap(nav_grid.grid.area).into_iter().flat_map(Area::points);
-                for place in places.filter(|&place| self.admits(nav_grid, place, site.point)) {
-                    each(nav_grid.spot(number, place), goal);
-                }
+    pub fn for_each_place(
+        &self,
+        target: Target,
+        graph: &NavGraph,
+        filter: &QueryFilter,
+        mut each: impl FnMut(Spot),
+    ) {
+        if self.margin == Margin::Exact {
+            return graph.spot(target.site).into_iter().for_each(each);
+        }
+        for (number, nav_grid) in
+            graph.nav_grids().iter().enumerate().filter(|(_, nav)| nav.map == target.site.map)
+        {
+            let near =
+                nav_grid.body.places_over(Area::point(target.site.point)).grown(self.margin.steps() as i32);
+            let places = near.overlap(nav_grid.grid.area).into_iter().flat_map(Area::points);
+            for place in places.filter(|&place| self.admits(nav_grid, filter, place, target)) {
+                each(nav_grid.spot(number, place));
             }
         }
+    }
+
+    /// The squared straight-line distance from a place to the nearest target, if that is below `best`.
+    pub fn distance_below(
+        &self,
+        place: Site,
+        topology: Topology,
+        mut best: u64,
+        work: &mut Work,
+    ) -> Option<u64> {
+        // On hexes a line is at least √¾ times as long as the columns or the rows that it spans.
+        let radius = |squared: u64| squared.saturating_add(squared / 3).isqrt() as u32;
+        let mut found = None;
+        let looked_at = self.targets.for_each_near(place, radius(best), |target, limit| {
+            let distance = topology.length_squared(target.site.point - place.point);
+            if distance < best {
+                (best, found, *limit) = (distance, Some(distance), radius(distance));
+            }
+        });
+        *work -= work::SWEEP * looked_at as Work;
+        found
     }
 }

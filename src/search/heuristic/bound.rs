@@ -13,7 +13,7 @@ pub(crate) struct GoalBound {
     /// The least that it costs to finish from one of its tiles.
     pub rest: u32,
     /// `None` if the landmarks are not to be read.
-    alt: Option<LandmarkBounds>,
+    pub alt: Option<LandmarkBounds>,
 }
 
 impl GoalBound {
@@ -40,10 +40,15 @@ impl GoalBound {
         let grid = &nav_grid.grid;
         let direct =
             grid.rules.distance_to(point, self.area) * u64::from(grid.min_cost()) + u64::from(self.rest);
+        direct.max(self.by_landmarks(nav_grid, index, cost))
+    }
+
+    #[inline(always)]
+    pub fn by_landmarks(&self, nav_grid: &NavGrid, index: u32, cost: u8) -> u64 {
         match (&self.alt, &nav_grid.landmarks) {
             // A blocked tile's landmark entries are stale.
-            (Some(alt), Some(landmarks)) if cost != 0 => direct.max(landmarks.bound(index, cost, alt)),
-            _ => direct,
+            (Some(alt), Some(landmarks)) if cost != 0 => landmarks.bound(index, cost, alt),
+            _ => 0,
         }
     }
 }

@@ -9,13 +9,10 @@ use bevy::math::IVec2;
 
 use super::{goals::End, mode::Textbook};
 use crate::{
-    graph::{NavGraph, NavGrid, Spot, Work, work},
+    graph::{LinkCluster, NavGraph, NavGrid, Spot, Work, work},
     grid::{Area, Clusters},
 };
 pub(crate) use bound::GoalBound;
-
-/// With more links than this, ranking them would take longer than it saves.
-const MOST_RANKED_LINKS: usize = 128;
 
 /// How goal bounds are turned into an estimate.
 pub(crate) trait Estimator: Copy {
@@ -87,7 +84,9 @@ impl Estimator for Textbook {
 pub(crate) struct GoalHeuristic {
     bounds: Clusters<usize, GoalBound>,
     /// The links that are yet to be ranked, with the least known cost to finish through each.
-    unranked: Vec<(usize, u32)>,
+    unranked: Vec<(LinkCluster, u64)>,
+    /// The bounds of the links that stay on their grid, until all are ranked.
+    inner: Vec<(usize, GoalBound)>,
 }
 
 impl GoalHeuristic {
@@ -110,48 +109,77 @@ impl GoalHeuristic {
                 self.add(nav_grid, goal_bound);
             }
         }
-        if graph.links().len() <= MOST_RANKED_LINKS {
-            self.add_ranked_links(graph, with_landmarks, work);
-        } else {
-            for link in graph.links() {
-                self.add(
-                    link.from.nav_grid,
-                    GoalBound::new(&graph.nav_grids()[link.from.nav_grid], link.from, link.cost, false),
-                );
-            }
+        if !graph.link_clusters().is_empty() {
+            self.add_links(graph, with_landmarks, work);
         }
     }
 
-    /// Dijkstra's algorithm over the links, backwards from the ends, with bounds for distances.
-    fn add_ranked_links(&mut self, graph: &NavGraph, with_landmarks: bool, work: &mut Work) {
-        let links = graph.links();
-        let mut unranked = std::mem::take(&mut self.unranked);
-        unranked.clear();
-        unranked.extend(
-            (0..links.len()).filter(|&link| graph.cost(links[link].to) != 0).map(|link| (link, u32::MAX)),
-        );
-        let mut bounds_changed = true;
+    /// Dijkstra's algorithm over the clusters of links, backwards from the ends, with bounds for distances.
+    fn add_links(&mut self, graph: &NavGraph, with_landmarks: bool, work: &mut Work) {
+        let (mut unranked, mut inner) = (std::mem::take(&mut self.unranked), std::mem::take(&mut self.inner));
+        unranked.extend(graph.link_clusters().iter().map(|&cluster| (cluster, u64::MAX)));
+        let mut changed_grid = None;
         loop {
-            if std::mem::take(&mut bounds_changed) {
-                for (link, rest) in &mut unranked {
-                    *rest =
-                        self.estimate_at(graph, links[*link].to, Tightest).saturating_add(links[*link].cost);
+            for (cluster, rest) in &mut unranked {
+                if changed_grid.is_none_or(|grid| grid == cluster.link.to.nav_grid) {
+                    *rest = self
+                        .least_from(graph, &inner, cluster.link.to, cluster.exits)
+                        .saturating_add(cluster.link.cost.into());
+                    *work -= work::OPEN;
                 }
-                *work -= work::OPEN * unranked.len() as Work;
             }
             let best = (0..unranked.len()).min_by_key(|&position| unranked[position].1);
-            let Some((link, rest)) = best.map(|position| unranked.swap_remove(position)) else { break };
-            let from = links[link].from;
-            // A link that promises nothing better than the goal bounds so far needs none of its own.
-            if rest < self.estimate_at(graph, from, Tightest) {
+            let Some((LinkCluster { link, entrances, .. }, rest)) =
+                best.map(|position| unranked.swap_remove(position))
+            else {
+                break;
+            };
+            // No end can be reached through this link, or through any that is left.
+            let Ok(rest) = u32::try_from(rest) else { break };
+            let (number, nav_grid) = (link.from.nav_grid, &graph.nav_grids()[link.from.nav_grid]);
+            changed_grid = Some(number);
+            if link.to.nav_grid != number {
+                let reads_landmarks = with_landmarks && entrances.count() == 1;
                 self.add(
-                    from.nav_grid,
-                    GoalBound::new(&graph.nav_grids()[from.nav_grid], from, rest, with_landmarks),
+                    number,
+                    GoalBound {
+                        area: entrances,
+                        ..GoalBound::new(nav_grid, link.from, rest, reads_landmarks)
+                    },
                 );
-                bounds_changed = true;
+            } else if entrances.count() > 1
+                || u64::from(rest) < self.least_walk(nav_grid, number, &inner, entrances)
+            {
+                inner.push((number, GoalBound { area: entrances, rest, alt: None }));
             }
         }
-        self.unranked = unranked;
+        // The landmarks know of the links within a grid, so their bound holds for routes through those too.
+        for (number, bound) in &mut inner {
+            bound.alt =
+                self.on(*number).iter().map(|known| known.1).reduce(GoalBound::union).and_then(|all| all.alt);
+        }
+        inner.drain(..).for_each(|(number, bound)| self.add(number, bound));
+        unranked.clear();
+        (self.unranked, self.inner) = (unranked, inner);
+    }
+
+    /// The least that it costs to finish from an area, by the distances over open ground alone.
+    fn least_walk(&self, nav_grid: &NavGrid, number: usize, inner: &[(usize, GoalBound)], from: Area) -> u64 {
+        let bounds = self.on(number).iter().chain(inner.iter().filter(|bound| bound.0 == number));
+        bounds
+            .map(|(_, bound)| nav_grid.least_walk(from, bound.area) + u64::from(bound.rest))
+            .min()
+            .unwrap_or(u64::MAX)
+    }
+
+    /// The same with the landmarks too, if the area is only the tile `spot`.
+    fn least_from(&self, graph: &NavGraph, inner: &[(usize, GoalBound)], spot: Spot, area: Area) -> u64 {
+        let nav_grid = &graph.nav_grids()[spot.nav_grid];
+        let by_landmarks =
+            |(_, bound): &(usize, GoalBound)| bound.by_landmarks(nav_grid, spot.index, graph.cost(spot));
+        let by_landmarks =
+            if area.count() == 1 { self.on(spot.nav_grid).iter().map(by_landmarks).min() } else { None };
+        self.least_walk(nav_grid, spot.nav_grid, inner, area).max(by_landmarks.unwrap_or(0))
     }
 
     fn add(&mut self, nav_grid: usize, goal_bound: GoalBound) {

@@ -4,9 +4,9 @@ use std::sync::OnceLock;
 
 use bevy::platform::collections::HashMap;
 
-use super::route::{Segment, Via, trace, via};
+use super::route::{Exit, Segment, Via, trace, turn_forwards, via};
 use crate::{
-    graph::{NavGraph, NodeId, Numbering},
+    graph::{NavGraph, NodeId, Numbering, QueryFilter},
     grid::Site,
     search::{
         nodes::{Arrival, Node},
@@ -36,6 +36,8 @@ pub(crate) struct Range {
     tiles: Vec<Reached>,
     /// The link that enters each tile that is entered by one.
     links: Vec<(NodeId, Via)>,
+    pub exits: Vec<Exit>,
+    pub filter: QueryFilter,
     numbering: Numbering,
     /// Made at the first look-up, since many ranges are only drawn.
     by_site: OnceLock<HashMap<Site, Reached>>,
@@ -55,7 +57,14 @@ impl Range {
                 entered.filter_map(|tile| Some((tile.id, via(graph, tile.parent, tile.id, tile.arrival)?.0))),
             );
         }
-        Self { tiles, links, numbering: Numbering::of(graph), by_site: OnceLock::new() }
+        Self {
+            tiles,
+            links,
+            exits: query.exits.clone(),
+            filter: query.filter.clone(),
+            numbering: Numbering::of(graph),
+            by_site: OnceLock::new(),
+        }
     }
 
     pub fn start(&self) -> Option<Site> {
@@ -75,7 +84,7 @@ impl Range {
     /// The steps from the start to a tile on which a move may end.
     pub fn segments_to(&self, end: Site) -> Option<Vec<Segment>> {
         let (last, mut segments) = (self.find(end).filter(|tile| tile.may_stop)?, Vec::new());
-        trace(last.id, &mut segments, |id| {
+        let root = trace(last.id, &mut segments, |id| {
             let end = self.numbering.site(id);
             let tile = self.find(end)?;
             let link = || self.links.iter().find(|link| link.0 == id).map(|link| link.1);
@@ -83,7 +92,7 @@ impl Range {
             let step_cost = tile.cost - self.find(self.numbering.site(tile.parent))?.cost;
             Some((tile.parent, Segment { via, steps: 1, step_cost, end }))
         });
-        segments.reverse();
+        turn_forwards(&mut segments, &self.exits, || self.numbering.site(root));
         Some(segments)
     }
 

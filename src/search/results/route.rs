@@ -40,7 +40,32 @@ pub(crate) struct Waypoint {
     pub offset: Vec2,
     /// Its share of the tile route's cost.
     pub cost: u32,
+    /// The cost of the tiles on the stretch that it is a part of.
+    pub tile_cost: u8,
     pub link: Option<u64>,
+}
+
+/// A way through blocked tiles, from a start that is built over to an open one. It has at least one step.
+#[derive(Clone, Debug)]
+pub(crate) struct Exit(pub Vec<Segment>);
+
+impl Exit {
+    pub fn site(&self) -> Site {
+        self.0[self.0.len() - 1].end
+    }
+
+    pub fn cost(&self) -> u32 {
+        self.0.iter().map(|segment| segment.steps * segment.step_cost).sum()
+    }
+}
+
+/// Turns segments that were traced back to `root` into the order of walking, after the exit that leads there.
+#[inline]
+pub(crate) fn turn_forwards(segments: &mut Vec<Segment>, exits: &[Exit], root: impl Fn() -> Site) {
+    if let Some(exit) = exits.iter().find(|exit| exit.site() == root()) {
+        segments.extend(exit.0.iter().rev());
+    }
+    segments.reverse();
 }
 
 /// A route that was found. It borrows the searcher's buffers.

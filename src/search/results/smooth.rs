@@ -108,6 +108,7 @@ impl Smoother {
                     site: last.end,
                     offset: Vec2::ZERO,
                     cost: last.step_cost,
+                    tile_cost: 0,
                     link: Some(link),
                 });
             } else if let Some((nav_grid, cost)) = graph.nav_grid_at(from).zip(tile_cost(&last)) {
@@ -254,6 +255,7 @@ impl Smoother {
                     site: from.at(crossing.tile),
                     offset: offset.as_vec2(),
                     cost: due - charged,
+                    tile_cost: clearance.cost,
                     link: None,
                 });
                 charged = due;

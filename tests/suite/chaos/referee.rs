@@ -148,8 +148,15 @@ impl Watch<'_> {
 
     fn check_route(&self, unit: &mut Unit, goal: Point, path: &Path) {
         let (id, start) = (self.entity.id(), self.point(path.current()));
+        // What follows the way out from under a building is checked as a route of its own.
+        let outside = |model: &Model| {
+            let (mut rest, points) = (path.clone(), path.remaining().map(|step| self.point(step)));
+            (0..model.steps_out(std::iter::once(start).chain(points))).for_each(|_| _ = rest.advance());
+            rest
+        };
         let cost_in = |model: &Model| {
-            path.remaining().try_fold((start, 0), |(from, sum), step| {
+            let path = outside(model);
+            path.remaining().try_fold((self.point(path.current()), 0), |(from, sum), step| {
                 let to = self.point(step);
                 let links = model.links.iter().filter(|link| (link.0, link.1) == (from, to));
                 let cost = match step.link {
@@ -161,8 +168,9 @@ impl Watch<'_> {
         };
         assert!(cost_in(self.model(self.now)).is_some(), "{id} cannot walk {path:?}");
         let was_cheapest = |model: &Model| {
+            let path = outside(model);
             cost_in(model) == Some((goal, path.remaining_cost()))
-                && model.dijkstra(start)[&goal] == path.remaining_cost()
+                && model.dijkstra(self.point(path.current()))[&goal] == path.remaining_cost()
         };
         assert!(
             self.is_in_crowd() || unit.snapshots.iter().rev().any(|then| was_cheapest(self.model(then))),
@@ -200,11 +208,12 @@ impl Watch<'_> {
         );
     }
 
-    /// A wall may be built on a unit, but the unit never moves into one.
+    /// A wall may be built on a unit, which then leaves it, but no unit moves into one from outside.
     fn check_steps(&self, unit: &mut Unit, tiles: &[TileEntered]) {
         let (id, places) = (self.entity.id(), self.scene.places_under(self.world, self.entity.id()));
-        let is_fine =
-            |place: &Point| unit.places.contains(place) || self.model(self.now).cost(*place).is_some();
+        let is_open = |place: &Point| self.model(self.now).cost(*place).is_some();
+        let was_built_over = !unit.places.iter().all(is_open);
+        let is_fine = |place: &Point| unit.places.contains(place) || is_open(place) || was_built_over;
         let entered =
             tiles.iter().filter(|tile| tile.entity == id).map(|tile| self.scene.point(tile.map, tile.cell));
         let entered: Vec<Point> = entered.collect();

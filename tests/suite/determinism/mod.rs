@@ -1,5 +1,6 @@
 //! The same input on the same ticks gives the same game.
 
+mod frame_rates;
 mod script;
 
 use std::time::Duration;
@@ -138,7 +139,7 @@ fn a_paused_game_stands_still_and_then_sees_what_changed_meanwhile() {
         game.world().despawn(gap);
         game.run(10);
         game.world().resource_mut::<Time<Virtual>>().unpause();
-        game.run(2);
+        game.run(130);
         assert_eq!(units.map(|unit| game.status(unit)), [PathStatus::Failed(PathError::Unreachable); 2]);
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! It draws no random `usize`, since those differ between 32 and 64 bits.
 
+use std::time::Duration;
+
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilepath::prelude::*;
@@ -48,13 +50,25 @@ fn spawn_unit(game: &mut Game, number: u32, random: &mut Rng) -> Entity {
 
 fn any_request(units: &[Entity], random: &mut Rng) -> PathRequest {
     let plain = PathRequest::to(tile(random));
-    match random.u32(..6) {
+    match random.u32(..7) {
         0 => plain.or_nearest(),
         1 => plain.smoothed(0.3),
         2 => plain.with_search(Search::TileByTile),
+        4 => plain.adjacent().or_wait(Duration::from_secs(4)),
         3 => PathRequest::to(units[random.u32(..UNITS) as usize]).within(2),
         _ => plain,
     }
+}
+
+/// One of each immediate query, from one unit about another.
+pub fn ask(pathfinder: &Pathfinder, seeker: Entity, sought: Entity) -> String {
+    let (Ok(here), Ok(there)) = (pathfinder.at_unit(seeker), pathfinder.at_unit(sought)) else {
+        return "nowhere".into();
+    };
+    let route =
+        here.path_to(sought).map(|path| path.tiles().map(|tile| (tile.x, tile.y)).collect::<Vec<_>>());
+    let range = here.range(40, &default()).map(|range| range.iter().count());
+    format!("asked {} {route:?} {range:?} {} {}", here.cell(), here.can_reach(sought), here.can_see(there))
 }
 
 /// `meddle` runs before each frame, and is given the units.
@@ -99,6 +113,9 @@ pub fn play(game: Game, kind: TilemapType, mut meddle: impl FnMut(&mut Game, &[E
             let rally = PathRequest::to(tile(random)).or_nearest();
             units.iter().for_each(|&unit| game.send(unit, rally.clone()));
         }
+        let [seeker, sought] = [(); 2].map(|()| units[random.u32(..UNITS) as usize]);
+        let answers = game.ask(|pathfinder| ask(pathfinder, seeker, sought));
+        game.world().resource_mut::<Transcript>().0.push(answers);
         meddle(&mut game, &units);
         game.update();
 
@@ -111,9 +128,12 @@ pub fn play(game: Game, kind: TilemapType, mut meddle: impl FnMut(&mut Game, &[E
     game.world().remove_resource::<Transcript>().unwrap().0
 }
 
-/// FNV-1a over the transcripts, which unlike the standard hasher is the same in every build.
 pub fn hash(new_game: impl Fn() -> Game) -> u64 {
-    let text = KINDS.map(|kind| play(new_game(), kind, |_, _| {})).concat().join("\n");
+    fnv(&KINDS.map(|kind| play(new_game(), kind, |_, _| {})).concat().join("\n"))
+}
+
+/// FNV-1a, which unlike the standard hasher is the same in every build.
+pub fn fnv(text: &str) -> u64 {
     text.bytes()
         .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }

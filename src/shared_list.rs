@@ -21,10 +21,12 @@ use serde::{
 };
 
 /// Register `Vec<T>` with it, since a scene is read as that.
-#[derive(Clone, Debug, Reflect)]
+#[derive(Clone, Default, Debug, Reflect)]
 #[reflect(opaque, Clone, Debug, PartialEq, SerializeWithRegistry, DeserializeWithRegistry)]
 #[reflect(where T: Reflectable + FromReflect + Clone + Debug + PartialEq)]
 pub(crate) enum SharedList<T> {
+    #[default]
+    Empty,
     One(T),
     Many(Arc<Vec<T>>),
 }
@@ -34,7 +36,7 @@ impl<T: Clone> SharedList<T> {
     pub fn to_mut(&mut self) -> &mut Vec<T> {
         match self {
             Self::Many(items) => Arc::make_mut(items),
-            Self::One(_) => {
+            _ => {
                 *self = Self::Many(Arc::new(self.to_vec()));
                 self.to_mut()
             }
@@ -48,6 +50,7 @@ impl<T> Deref for SharedList<T> {
     #[inline]
     fn deref(&self) -> &[T] {
         match self {
+            Self::Empty => &[],
             Self::One(item) => std::slice::from_ref(item),
             Self::Many(items) => items,
         }
@@ -65,6 +68,7 @@ impl<T> FromIterator<T> for SharedList<T> {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
         let mut items = items.into_iter().fuse();
         match [items.next(), items.next()] {
+            [None, _] => Self::Empty,
             [Some(only), None] => Self::One(only),
             first => Self::Many(Arc::new(first.into_iter().flatten().chain(items).collect())),
         }
@@ -73,7 +77,11 @@ impl<T> FromIterator<T> for SharedList<T> {
 
 impl<T: Clone + MapEntities> MapEntities for SharedList<T> {
     fn map_entities<M: EntityMapper>(&mut self, mapper: &mut M) {
-        self.to_mut().map_entities(mapper);
+        match self {
+            Self::Empty => {}
+            Self::One(item) => item.map_entities(mapper),
+            Self::Many(_) => self.to_mut().map_entities(mapper),
+        }
     }
 }
 

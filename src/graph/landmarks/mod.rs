@@ -1,6 +1,8 @@
 //! ALT: A* with landmarks and the triangle inequality (Goldberg and Harrelson, "Computing the Shortest
 //! Path: A* Search Meets Graph Theory", 2005). The distances from a few far tiles bound any other from below.
 //!
+//! Links within the grid count as steps, so a new one is a cost that fell.
+//!
 //! The legal steps come from the step rule, and each counts at its plain cost, which is the least that it has.
 //!
 //! A step costs what the tile that it enters costs, so distances are directed. The tables instead
@@ -12,68 +14,26 @@
 //! So entries may saturate, a tile that gets dearer needs nothing, and one that gets cheaper needs
 //! only a wave that lowers entries until that holds again.
 
+mod metric;
+mod row;
+mod wave;
+
 use std::array;
 
 use prefetch_index::prefetch_index;
 
+use self::{
+    metric::{LinkEnds, Scale},
+    row::{LANES, Row},
+    wave::Wave,
+};
 use super::{
-    bucket_queue::BucketQueue,
     regions::Regions,
     tiles::Grid,
     work::{self, Work},
 };
-use crate::grid::{Area, Change, StepRules, Topology};
-
-const LANES: usize = 16;
-
-/// One number for each landmark. The operations compile to vector instructions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(align(32))]
-pub(crate) struct Row([u16; LANES]);
-
-impl Row {
-    const ZERO: Self = Self([0; LANES]);
-    const MAX: Self = Self([u16::MAX; LANES]);
-
-    #[inline(always)]
-    fn zip(self, other: Self, combine: impl Fn(u16, u16) -> u16) -> Self {
-        Self(array::from_fn(|lane| combine(self.0[lane], other.0[lane])))
-    }
-
-    #[inline(always)]
-    fn map(self, change: impl Fn(u16) -> u16) -> Self {
-        Self(self.0.map(change))
-    }
-
-    #[inline(always)]
-    fn largest(self) -> u16 {
-        // Signed, because that maximum is a single instruction on every x86-64.
-        let signed = self.0.map(|value| (value ^ 0x8000) as i16);
-        signed.into_iter().fold(i16::MIN, i16::max) as u16 ^ 0x8000
-    }
-}
-
-/// The units of the tables, chosen so that common step costs are exact in 16 bits.
-#[derive(Clone, Copy)]
-struct Scale {
-    /// Half of a straight step.
-    half: u16,
-    /// What a diagonal costs more than a straight step.
-    extra: u16,
-    /// The true cost of one unit, in 65,536ths.
-    unit: u64,
-}
-
-impl Scale {
-    fn new(rules: &StepRules) -> Self {
-        let half = if rules.topology == Topology::Eight { 5 } else { 1 };
-        Self {
-            half: half as u16,
-            extra: ((rules.diagonal - rules.straight) * 2 * half / rules.straight) as u16,
-            unit: (u64::from(rules.straight) << 16) / u64::from(2 * half),
-        }
-    }
-}
+use crate::grid::{Area, Change};
+pub(crate) use metric::InnerLink;
 
 /// What the landmarks know of a set of targets: for each, the range of their entries.
 #[derive(Clone, Copy)]
@@ -81,7 +41,7 @@ pub(crate) struct LandmarkBounds {
     low: Row,
     high: Row,
     /// The least that any target adds to the bound, in table units.
-    bias: u32,
+    bias: i32,
 }
 
 impl LandmarkBounds {
@@ -101,57 +61,6 @@ impl LandmarkBounds {
     }
 }
 
-/// Tiles whose entries have yet to be passed on to their neighbours.
-struct Wave {
-    queue: BucketQueue,
-    pending: Vec<u64>,
-}
-
-impl Wave {
-    fn new(grid: &Grid) -> Self {
-        Self { queue: BucketQueue::default(), pending: vec![0; grid.len().div_ceil(64)] }
-    }
-
-    #[inline]
-    fn add(&mut self, index: u32, distance: u16) {
-        self.pending[index as usize / 64] |= 1 << (index % 64);
-        self.queue.insert(self.queue.min_key().saturating_add(distance.into()), index);
-    }
-
-    /// Lowers the entries of `lanes`, nearest first. Tells whether the wave has died out.
-    fn spread(&mut self, rows: &mut [Row], lanes: Row, scale: Scale, grid: &Grid, work: &mut Work) -> bool {
-        while *work > 0 {
-            let Some(index) = self.queue.take() else { break };
-            let (word, bit) = (&mut self.pending[index as usize / 64], 1 << (index % 64));
-            let was_pending = *word & bit != 0;
-            *word &= !bit;
-            if !was_pending || !grid.is_open(index) {
-                continue;
-            }
-            *work -= work::SPREAD;
-            let source = rows[index as usize].zip(lanes, |entry, lane| entry | !lane);
-            let own_cost = u16::from(grid.cost(index));
-            for dir in grid.moves(index) | grid.entrances(index) {
-                let next = grid.neighbour(index, dir);
-                let cost = u16::from(grid.cost(next));
-                let extra = if grid.rules.topology.crosses_corner(dir) { scale.extra } else { 0 };
-                let step = scale.half * (own_cost + cost) + extra * own_cost.min(cost);
-                let row = &mut rows[next as usize];
-                let surplus = row.zip(source, |entry, from| entry.saturating_sub(from.saturating_add(step)));
-                if surplus != Row::ZERO {
-                    *row = row.zip(surplus, u16::wrapping_sub);
-                    self.add(next, step);
-                }
-            }
-        }
-        let done = self.queue.is_empty();
-        if done {
-            self.queue.restart(0);
-        }
-        done
-    }
-}
-
 /// The building of one lane.
 enum Build {
     /// Looks for the tile of each region that is farthest from its other landmarks.
@@ -168,6 +77,9 @@ pub(crate) struct Landmarks {
     scale: Scale,
     /// All ones in each finished lane.
     finished: Row,
+    links: LinkEnds,
+    /// What the links of negative length add up to. The tables count them as 0, so every bound is lowered by it.
+    slack: i32,
     repair: Wave,
     build: Option<Build>,
     /// The lane that is being built, or is next.
@@ -182,6 +94,8 @@ impl Landmarks {
             rows: Vec::new(),
             scale: Scale::new(&grid.rules),
             finished: Row::ZERO,
+            links: LinkEnds::default(),
+            slack: 0,
             repair: Wave::new(grid),
             build: None,
             lane: 0,
@@ -203,15 +117,13 @@ impl Landmarks {
     /// The landmark bounds of one open target, from which it costs `rest` more to finish.
     #[inline]
     pub fn alt(&self, grid: &Grid, index: u32, rest: u32) -> LandmarkBounds {
-        let row = self.rows[index as usize];
         let rest = match rest {
             0 => 0,
-            _ => ((u64::from(rest) << 16) / (self.scale.unit + 1)).min(1 << 30) as u32,
+            _ => self.scale.units(rest),
         };
         LandmarkBounds {
-            low: row.zip(self.finished, |entry, lane| entry & lane),
-            high: row.zip(self.finished, |entry, lane| entry | !lane),
-            bias: rest + u32::from(self.scale.half) * u32::from(grid.cost(index)),
+            bias: rest + i32::from(self.scale.half) * i32::from(grid.cost(index)) - self.slack,
+            ..self.range_of(index)
         }
     }
 
@@ -221,9 +133,8 @@ impl Landmarks {
         let row = self.rows[index as usize];
         let (below, above) = (alt.low.zip(row, u16::saturating_sub), row.zip(alt.high, u16::saturating_sub));
         let apart = below.zip(above, |a, b| b.saturating_sub(a) + a).largest();
-        let units =
-            (u32::from(apart) + alt.bias).saturating_sub(u32::from(self.scale.half) * u32::from(cost));
-        (u64::from(units) * self.scale.unit) >> 16
+        let units = (i32::from(apart) + alt.bias - i32::from(self.scale.half) * i32::from(cost)).max(0);
+        (units as u64 * self.scale.unit) >> 16
     }
 
     #[inline(always)]
@@ -231,16 +142,66 @@ impl Landmarks {
         prefetch_index(&self.rows, index as usize);
     }
 
+    /// The entries of one open tile.
+    #[inline]
+    pub fn range_of(&self, index: u32) -> LandmarkBounds {
+        let row = self.rows[index as usize];
+        LandmarkBounds {
+            low: row.zip(self.finished, |entry, lane| entry & lane),
+            high: row.zip(self.finished, |entry, lane| entry | !lane),
+            bias: 0,
+        }
+    }
+
+    /// A lower bound on the cost between two open tiles, by way of one of the tiles that `via` is for.
+    pub fn bound_via(&self, grid: &Grid, from: u32, via: &LandmarkBounds, to: u32) -> u64 {
+        let half = |index| i32::from(self.scale.half) * i32::from(grid.cost(index));
+        let there = self.bound(from, 0, via);
+        let onward = self.bound(to, 0, via);
+        let ends = (i64::from(half(to) - half(from) - self.slack) * self.scale.unit as i64) >> 16;
+        (there + onward).saturating_add_signed(ends)
+    }
+
     /// Follows an edit. Bounds are not usable until [`Self::repair`] has dealt with it.
     pub fn note(&mut self, grid: &Grid, change: Change) {
-        if self.rows.len() < grid.len() {
-            return;
+        let around = || grid.rows(grid.around(change.area, 1)).flatten();
+        // The length of a link depends on the costs of both its ends.
+        let is_at_link = !self.links.list.is_empty() && around().any(|index| self.links.has(index));
+        if is_at_link {
+            self.measure_slack(grid);
         }
-        self.wear = (self.wear + change.area.count()).min(lane_life(grid) * LANES as u64);
-        if !change.eased {
-            return;
+        if self.rows.len() == grid.len() {
+            self.wear = (self.wear + change.area.count()).min(lane_life(grid) * LANES as u64);
+            if change.eased || is_at_link {
+                around().for_each(|index| self.spread_from(grid, index));
+            }
         }
-        for index in grid.rows(grid.around(change.area, 1)).flatten().filter(|&index| grid.is_open(index)) {
+    }
+
+    pub fn set_links(&mut self, grid: &Grid, links: &[InnerLink]) {
+        let old = std::mem::replace(&mut self.links, LinkEnds::new(grid, links));
+        self.measure_slack(grid);
+        if self.rows.len() == grid.len() {
+            let lacks = |ends: &LinkEnds, end: &&(u32, InnerLink)| ends.list.binary_search(end).is_err();
+            let new: Vec<u32> =
+                self.links.list.iter().filter(|end| lacks(&old, end)).map(|end| end.0).collect();
+            self.wear += (new.len() + old.list.iter().filter(|end| lacks(&self.links, end)).count()) as u64;
+            new.into_iter().for_each(|index| self.spread_from(grid, index));
+        }
+    }
+
+    fn measure_slack(&mut self, grid: &Grid) {
+        let links = self.links.list.iter().filter(|(end, link)| *end == link.from && grid.is_open(link.from));
+        let deficits = links.map(|&(_, link)| -self.scale.link_length(grid, link).min(0));
+        self.slack = deficits.fold(0, |sum, deficit| (sum + deficit).min(1 << 20));
+    }
+
+    fn spread_from(&mut self, grid: &Grid, index: u32) {
+        let others: Vec<u32> = match self.links.has(index) {
+            true => self.links.at(index).map(|link| link.from + link.to - index).collect(),
+            false => Vec::new(),
+        };
+        for index in others.into_iter().chain([index]).filter(|&index| grid.is_open(index)) {
             self.repair.add(index, 0);
             if let Some(Build::Spreading(wave)) = &mut self.build {
                 wave.add(index, 0);
@@ -250,7 +211,7 @@ impl Landmarks {
 
     pub fn repair(&mut self, grid: &Grid, work: &mut Work) {
         if !self.repair.queue.is_empty() {
-            self.repair.spread(&mut self.rows, self.finished, self.scale, grid, work);
+            self.repair.spread(&mut self.rows, self.finished, self.scale, grid, &self.links, work);
         }
     }
 
@@ -288,7 +249,7 @@ impl Landmarks {
                 }
                 Some(Build::Spreading(mut wave)) => {
                     let lane = Row(array::from_fn(|lane| if lane == self.lane { u16::MAX } else { 0 }));
-                    if wave.spread(&mut self.rows, lane, self.scale, grid, work) {
+                    if wave.spread(&mut self.rows, lane, self.scale, grid, &self.links, work) {
                         self.finished.0[self.lane] = u16::MAX;
                         self.lane = (self.lane + 1) % LANES;
                         None

@@ -1,0 +1,162 @@
+//! The maps as one profile sees them, kept in step with their edits.
+
+use bevy::prelude::*;
+use smallvec::SmallVec;
+
+use crate::{
+    graph::{LinkSpec, NavGraph, NavGrid, Work, work},
+    grid::{Area, Change, MapId},
+    map::{
+        ground::Surface,
+        link::DirectedLink,
+        maps::Maps,
+        profile::{Profile, TerrainSet},
+        state::MapState,
+    },
+};
+
+/// A new graph is read in bands of about so many tiles.
+const BAND: i32 = 1 << 13;
+
+pub(crate) struct ProfileGraph {
+    /// One of the profiles that it serves.
+    pub profile: Profile,
+    pub graph: NavGraph,
+    /// Tells it from every other graph that there has been.
+    pub id: u64,
+    /// What has changed since paths were last reviewed.
+    pub edits: Vec<(MapId, Change)>,
+    /// The parts that are yet to be read. Nothing may search it until there are none.
+    unread: Vec<(MapId, Area)>,
+    /// For how many ticks no unit has carried it, and no map declared it.
+    pub idle_ticks: u32,
+}
+
+impl ProfileGraph {
+    /// A graph with grids and links, whose tiles are yet to be [read](Self::build).
+    pub fn new(profile: Profile, id: u64, maps: &Maps) -> Self {
+        let mut new =
+            Self { profile, graph: default(), id, edits: Vec::new(), unread: Vec::new(), idle_ticks: 0 };
+        new.arrange(maps, true);
+        new
+    }
+
+    pub fn is_built(&self) -> bool {
+        self.unread.is_empty()
+    }
+
+    /// Whether `profile` has this graph's size, and its costs on every terrain that the maps have.
+    pub fn serves(&self, profile: &Profile, maps: &Maps) -> bool {
+        profile.size() == self.profile.size()
+            && maps.list.iter().all(|map| {
+                let [own, other] =
+                    [&self.profile, profile].map(|profile| profile.prices(&map.settings.terrains));
+                map.terrains
+                    .iter()
+                    .map(|terrain| Surface { cost: 1, terrain })
+                    .all(|surface| own(surface) == other(surface))
+            })
+    }
+
+    /// Reads tiles for as long as `work` lasts. `terrains` has a set for each map, or is empty.
+    pub fn build(&mut self, maps: &Maps, terrains: &mut [TerrainSet], work: &mut Work) {
+        while *work > 0
+            && let Some((id, area)) = self.unread.pop()
+        {
+            let Some(number) = maps.list.iter().position(|map| map.entity == id.entity()) else { continue };
+            let affordable =
+                (*work / work::BUILD / Work::from(area.size().x)).min(area.size().y.into()) as i32;
+            let split = area.min.y + affordable.max(BAND / area.size().x).max(1);
+            if split <= area.max.y {
+                self.unread.push((id, Area { min: area.min.with_y(split), ..area }));
+            }
+            let band = Area { max: area.max.with_y(area.max.y.min(split - 1)), ..area };
+            *work -= work::BUILD * band.count() as Work;
+            self.write(&maps.list[number], band, terrains.get_mut(number).unwrap_or(&mut default()));
+        }
+        self.graph.settle();
+    }
+
+    /// Follows what has changed in the maps. A grid that is new to a built graph is read at once.
+    pub fn update(&mut self, maps: &Maps, link_edits: &[(MapId, Change)], terrains: &mut [TerrainSet]) {
+        let was_built = self.is_built();
+        if maps.rearranged || !link_edits.is_empty() {
+            self.arrange(maps, !link_edits.is_empty());
+        }
+        self.edits.extend(link_edits);
+        for (number, map) in maps.list.iter().enumerate() {
+            let (id, body) = (MapId::from(map.entity), map.body(self.profile.size()));
+            for &dirty in &map.dirty {
+                let area = body.places_over(dirty);
+                let is_unread = |&(other, unread): &(MapId, Area)| other == id && unread.covers(dirty);
+                if was_built && self.unread.iter().any(is_unread) {
+                    self.edits.push((id, Change::anything(area)));
+                } else {
+                    let changes = self.write(map, area, terrains.get_mut(number).unwrap_or(&mut default()));
+                    self.edits.extend(changes.into_iter().map(|change| (id, change)));
+                }
+            }
+        }
+        self.build(maps, terrains, &mut if was_built { work::UNLIMITED } else { 0 });
+    }
+
+    /// Reads the places of `area` into each grid that has some of them.
+    fn write(&mut self, map: &MapState, area: Area, terrains: &mut TerrainSet) -> SmallVec<Change, 1> {
+        let count = self.graph.nav_grids().len();
+        let write = |number: usize| {
+            let NavGrid { map: id, ref grid, body, .. } = self.graph.nav_grids()[number];
+            let places = if id.entity() == map.entity { area.overlap(grid.area)? } else { return None };
+            self.graph.write(number, places, &map.read(body.tiles_under(places), &self.profile, terrains))
+        };
+        (0..count).filter_map(write).collect()
+    }
+
+    /// Gives each of the grid bounds of each map a nav grid. Those that are new are left unread.
+    fn arrange(&mut self, maps: &Maps, relinked: bool) {
+        let wanted =
+            maps.list.iter().flat_map(|map| map.grid_bounds.iter().map(move |&bounds| (map, bounds)));
+        let serves = |nav_grid: &NavGrid, (map, bounds): (&MapState, Area)| {
+            (nav_grid.map, nav_grid.grid.area, nav_grid.grid.rules, nav_grid.has_landmarks())
+                == (map.entity.into(), bounds, map.rules(), map.settings.has_landmarks())
+        };
+        let nav_grids = self.graph.nav_grids();
+        if !relinked
+            && nav_grids.len() == wanted.clone().count()
+            && nav_grids.iter().zip(wanted.clone()).all(|(nav_grid, bounds)| serves(nav_grid, bounds))
+        {
+            return;
+        }
+        let change_nav_grids = |nav_grids: &mut Vec<NavGrid>| {
+            let mut old = std::mem::take(nav_grids);
+            // Dropping these first keeps the peak of memory down.
+            for gone in old.extract_if(.., |nav_grid| !wanted.clone().any(|bounds| serves(nav_grid, bounds)))
+            {
+                let dirty = maps
+                    .get(gone.map.entity())
+                    .map_or(std::slice::from_ref(&gone.grid.area), |map| &map.dirty);
+                self.edits.extend(dirty.iter().map(|&area| (gone.map, Change::anything(area))));
+            }
+            for (map, bounds) in wanted {
+                let kept = old.iter().position(|nav_grid| serves(nav_grid, (map, bounds)));
+                self.unread.extend(kept.is_none().then_some((map.entity.into(), bounds)));
+                nav_grids.push(match kept {
+                    Some(position) => old.swap_remove(position),
+                    None => NavGrid::new(
+                        map.entity.into(),
+                        bounds,
+                        map.rules(),
+                        self.profile.size(),
+                        map.settings.has_landmarks(),
+                    ),
+                });
+            }
+        };
+        let link = |link: &DirectedLink| LinkSpec {
+            id: link.link.to_bits(),
+            from: link.from,
+            to: link.to,
+            cost: link.cost,
+        };
+        self.graph.rearrange(change_nav_grids, &maps.links.iter().map(link).collect::<Vec<_>>());
+    }
+}

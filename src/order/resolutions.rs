@@ -1,0 +1,222 @@
+//! Long lists of goals and rules, resolved once for all the orders that share them.
+
+use bevy::{
+    ecs::{
+        entity::{EntityHashMap, EntityHashSet},
+        entity_disabling::Disabled,
+    },
+    platform::collections::HashMap,
+    prelude::*,
+};
+use bevy_ecs_tilemap::tiles::TilePos;
+use smallvec::SmallVec;
+
+use super::{
+    request::{Goal, PathRequest},
+    resolve::check_count,
+    rules::QueryRules,
+};
+use crate::{
+    error::PathError,
+    graph::{QueryFilter, Work, work},
+    map::{Footprint, Locator, Maps, OnMap, Placements, Profile, Status, lineage},
+    search::{GoalSet, Margin, Target},
+    shared_list::SharedList,
+};
+
+/// A list of up to so many is resolved anew each time, which takes no longer than finding it here.
+const SHORT: usize = 4;
+/// A list that nothing has asked for in so many ticks is dropped.
+const KEPT_FOR: u32 = 300;
+/// In place of a goal's number, for an ancestor of any of them.
+const ALL: usize = usize::MAX;
+
+/// The address of a list, the map of its tiles, the size of the unit and its margin.
+type Key = (usize, Entity, u8, Margin);
+
+struct SharedGoals {
+    /// It keeps the list alive, so that no other gets its address.
+    request: PathRequest,
+    resolved: Result<GoalSet, PathError>,
+    /// The goals whose tiles depend on each entity.
+    watched: EntityHashMap<SmallVec<usize, 1>>,
+    /// Those of them that are tiles, which no change scan covers.
+    tiles: Vec<Entity>,
+    idle_ticks: u32,
+}
+
+#[derive(Resource, Default)]
+pub(crate) struct Resolutions {
+    goals: HashMap<Key, SharedGoals>,
+    filters: HashMap<Key, (QueryRules, QueryFilter, u32)>,
+    /// The last long lists that were seen, so that equal ones that were not cloned are shared too.
+    last: (SharedList<Goal>, QueryRules),
+    /// How often the maps had been arranged, and how many were ready, when all this was resolved.
+    maps: (u64, usize),
+    /// Entities that have lost something that said where they are.
+    stripped: Vec<Entity>,
+}
+
+impl Resolutions {
+    /// A copy of a request that shares its lists with the last equal ones.
+    pub fn intern(&mut self, request: &PathRequest) -> PathRequest {
+        let mut request = request.clone();
+        if request.goals.len() > SHORT {
+            share(&mut request.goals, &mut self.last.0);
+        }
+        if request.rules.tiles.len() > SHORT {
+            share(&mut request.rules.tiles, &mut self.last.1.tiles);
+        }
+        request
+    }
+
+    pub fn goals(
+        &mut self,
+        request: &PathRequest,
+        goal_map: Entity,
+        size: u8,
+        locator: Locator,
+        work: &mut Work,
+    ) -> Result<GoalSet, PathError> {
+        if request.goals.len() <= SHORT {
+            return locator.goals(request, goal_map, size);
+        }
+        let key = (request.goals.as_ptr().addr(), goal_map, size, request.margin);
+        let shared = self.goals.entry(key).or_insert_with(|| {
+            *work -= 2 * work::RESOLVE * request.goals.len() as Work;
+            let resolved = locator.goals(request, goal_map, size);
+            let mut shared = SharedGoals {
+                request: request.clone(),
+                resolved,
+                watched: default(),
+                tiles: Vec::new(),
+                idle_ticks: 0,
+            };
+            if shared.resolved != Err(PathError::TooManyGoals) {
+                (0..request.goals.len()).for_each(|goal| shared.watch(goal, locator));
+            }
+            shared
+        });
+        shared.idle_ticks = 0;
+        shared.resolved.clone()
+    }
+
+    pub fn filter(
+        &mut self,
+        rules: &QueryRules,
+        goal_map: Entity,
+        size: u8,
+        locator: Locator,
+        work: &mut Work,
+    ) -> QueryFilter {
+        if rules.tiles.len() <= SHORT {
+            return locator.filter(rules, goal_map, size);
+        }
+        let key = (rules.tiles.as_ptr().addr(), goal_map, size, Margin::Exact);
+        let (_, filter, idle_ticks) = self.filters.entry(key).or_insert_with(|| {
+            *work -= work::RESOLVE * rules.tiles.len() as Work * Work::from(size).pow(2);
+            (rules.clone(), locator.filter(rules, goal_map, size), 0)
+        });
+        *idle_ticks = 0;
+        filter.clone()
+    }
+}
+
+fn share<T: Clone + PartialEq>(list: &mut SharedList<T>, last: &mut SharedList<T>) {
+    if list == last { *list = last.clone() } else { *last = list.clone() }
+}
+
+impl SharedGoals {
+    fn watch(&mut self, goal: usize, locator: Locator) {
+        let Goal::Entity(entity) = self.request.goals[goal] else { return };
+        for (depth, entity) in lineage(entity, locator.relations).enumerate() {
+            let (goals, goal) =
+                (self.watched.entry(entity).or_default(), if depth == 0 { goal } else { ALL });
+            if !goals.contains(&goal) {
+                goals.push(goal);
+                self.tiles.extend((depth == 0 && locator.maps.is_tile(entity)).then_some(entity));
+            }
+        }
+    }
+
+    /// Resolves the goals again that depend on some entities.
+    fn follow(
+        &mut self,
+        &(_, goal_map, size, margin): &Key,
+        moved: impl Iterator<Item = Entity>,
+        locator: Locator,
+    ) {
+        let mut goals: Vec<usize> =
+            moved.filter_map(|entity| self.watched.get(&entity)).flatten().copied().collect();
+        goals.sort_unstable();
+        goals.dedup();
+        let Some(&last) = goals.last() else { return };
+        if last != ALL
+            && let Ok(old) = &self.resolved
+        {
+            let mut changes = Vec::new();
+            for &goal in &goals {
+                let mut new = SmallVec::<Target, 1>::new();
+                _ = locator.for_each_target(self.request.goals[goal], margin, goal_map, size, |site| {
+                    new.push(Target { site, goal })
+                });
+                changes.extend((*old.targets.of_goal(goal) != new[..]).then_some((goal, new)));
+            }
+            let targets =
+                if changes.is_empty() { old.targets.clone() } else { old.targets.with_changes(&changes) };
+            if !targets.is_empty() {
+                self.resolved =
+                    check_count(targets.len(), margin).map(|()| GoalSet { targets, margin, size });
+                return goals.into_iter().for_each(|goal| self.watch(goal, locator));
+            }
+        }
+        let resolved = locator.goals(&self.request, goal_map, size);
+        if resolved != self.resolved {
+            self.resolved = resolved;
+        }
+        goals.into_iter().filter(|&goal| goal != ALL).for_each(|goal| self.watch(goal, locator));
+    }
+}
+
+type Placing = (Transform, Footprint, OnMap, ChildOf, Profile, TilePos);
+type Moved = Or<(Changed<Transform>, Changed<Footprint>, Changed<OnMap>, Changed<ChildOf>, Changed<Profile>)>;
+
+pub(super) fn note_removal(removed: On<Remove<Placing>>, mut resolutions: ResMut<Resolutions>) {
+    if !resolutions.goals.is_empty() {
+        resolutions.stripped.push(removed.entity);
+    }
+}
+
+/// Brings the shared lists up to date with the entities that they name.
+pub(super) fn follow_entities(
+    resolutions: ResMut<Resolutions>,
+    maps: Res<Maps>,
+    placements: Placements,
+    moved: Query<Entity, (Moved, Allow<Disabled>)>,
+    moved_tiles: Query<(), (Changed<TilePos>, Allow<Disabled>)>,
+) {
+    let Resolutions { goals, filters, last, maps: known_maps, stripped } = resolutions.into_inner();
+    let now = (maps.arrangements, maps.list.iter().filter(|map| map.status == Status::Ready).count());
+    let oldest = if std::mem::replace(known_maps, now) == now { KEPT_FOR } else { 0 };
+    let is_fresh = |idle_ticks: &mut u32| {
+        *idle_ticks += 1;
+        *idle_ticks <= oldest
+    };
+    goals.retain(|_, shared| is_fresh(&mut shared.idle_ticks));
+    filters.retain(|_, (.., idle_ticks)| is_fresh(idle_ticks));
+    let stripped = std::mem::take(stripped);
+    *last = default();
+    if goals.values().all(|shared| shared.watched.is_empty()) {
+        return;
+    }
+    let moved: EntityHashSet = moved.iter().chain(stripped).collect();
+    for (key, shared) in goals {
+        let mut changed: Vec<Entity> =
+            shared.tiles.iter().copied().filter(|&tile| moved_tiles.contains(tile)).collect();
+        match shared.watched.len() < moved.len() {
+            true => changed.extend(shared.watched.keys().filter(|entity| moved.contains(*entity))),
+            false => changed.extend(&moved),
+        }
+        shared.follow(key, changed.into_iter(), placements.on(&maps));
+    }
+}

@@ -1,0 +1,54 @@
+//! Wakes the orders that wait, once there may be a way or their time is up.
+
+use std::time::Duration;
+
+use bevy::{ecs::entity::EntityHashSet, prelude::*};
+
+use super::{
+    request::PathRequest,
+    state::{OrderEvent, OrderState, Orders},
+};
+use crate::{
+    map::{Profile, ProfileGraph, ProfileGraphs},
+    path::{Path, Stride},
+};
+
+pub(super) fn wake_orders(
+    mut orders: ResMut<Orders>,
+    graphs: Res<ProfileGraphs>,
+    moved: Query<(), (With<PathRequest>, Without<Path>, Changed<Transform>)>,
+    strides: Query<Ref<Stride>>,
+    profiles: Query<&Profile>,
+) {
+    let is_eased = |graph: &ProfileGraph| graph.edits.iter().any(|(_, change)| change.eased);
+    let now = orders.now;
+    if orders.waiting.0.is_empty()
+        || now < orders.waiting.1 && !graphs.list.iter().any(is_eased) && moved.is_empty()
+    {
+        return;
+    }
+    let eased: Vec<bool> = graphs.list.iter().map(is_eased).collect();
+    let (mut units, mut earliest, mut seen) =
+        (std::mem::take(&mut orders.waiting.0), Duration::MAX, EntityHashSet::new());
+    units.retain(|&unit| {
+        let Some(order) =
+            orders.get(unit).filter(|order| matches!(order.state(), OrderState::Waiting { .. }))
+        else {
+            return false;
+        };
+        let until = order.wait.as_ref().map_or(now, |wait| wait.until);
+        // A unit that finishes its last step has not been put elsewhere.
+        let is_walking =
+            strides.get(unit).is_ok_and(|stride| stride.target().is_some() || stride.is_changed());
+        let wakes = until <= now
+            || moved.contains(unit) && !is_walking
+            || graphs.find(profiles.get(unit).ok()).is_ok_and(|graph| eased[graph]);
+        if wakes {
+            orders.apply(unit, OrderEvent::Woken);
+        } else {
+            earliest = earliest.min(until);
+        }
+        !wakes && seen.insert(unit)
+    });
+    orders.waiting = (units, earliest);
+}
