@@ -25,6 +25,11 @@ impl Grid {
         Some(self.plain_cost(dir, tile_cost))
     }
 
+    /// Whether [`Self::step_rule`] can give anything but the plain result on this grid.
+    fn has_exceptions(&self) -> bool {
+        self.has_fences()
+    }
+
     /// What a step from a regular tile costs.
     #[inline(always)]
     pub fn plain_cost(&self, dir: Dir, tile_cost: u8) -> u32 {
@@ -96,8 +101,9 @@ impl Grid {
             }
         }
         let (rules, mut exceptions) = (self.rules, Vec::new());
-        // Where the rule has no exceptions to make, the compiler removes this loop.
-        for dir in DirSet::ALL {
+        // This pass would take a third of the time of reading a map. A debug build checks that it is idle.
+        let asked = if self.has_exceptions() || cfg!(debug_assertions) { DirSet::ALL } else { DirSet::NONE };
+        for dir in asked {
             let costs = &self.costs[span(self.offsets[dir.index()])];
             for ((&open, &cost), index) in moves.iter().zip(costs).zip(row.clone()) {
                 let step = self.step_rule(index, dir, open, cost);
@@ -107,6 +113,7 @@ impl Grid {
                 }
             }
         }
+        debug_assert!(self.has_exceptions() || exceptions.is_empty(), "`has_exceptions` leaves out a rule");
         moves.iter_mut().for_each(|open| *open = rules.moves_among(*open));
         self.irregular.get_mut(span(0)).unwrap_or_default().fill(false);
         for (index, illegal) in exceptions {
