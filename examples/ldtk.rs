@@ -5,10 +5,15 @@ mod common;
 use bevy::prelude::*;
 use bevy_ecs_ldtk::prelude::*;
 use bevy_tilepath::prelude::*;
-use common::{figures::strip_sprite, hero};
+use common::{
+    figures::{Figure, strip_sprite},
+    hero,
+};
 
 const HELP: &str = "Left click: walk there | Wheel: zoom | Middle drag, arrows: pan
-Three levels are one world. The boulder in the hall is an entity, and entity references join the two trapdoors.";
+Three levels are one world. The crate in the hall is an entity, and entity references join the two trapdoors.";
+/// Its index in the tileset.
+const TRAPDOOR: u32 = 14;
 
 fn main() {
     App::new()
@@ -31,7 +36,7 @@ fn spawn_dungeon(mut commands: Commands, assets: Res<AssetServer>) {
         .with_value("Terrain", 1, Ground::Blocked)
         .with_value("Terrain", 2, Ground::Blocked)
         .with_value("Terrain", 3, Ground::Cost(4))
-        .with_entity("Boulder", Ground::Blocked)
+        .with_entity("Crate", Ground::Blocked)
         .with_link("leads_to", 30);
     let ldtk_handle = assets.load("maps/dungeon.ldtk").into();
     commands.spawn((LdtkWorldBundle { ldtk_handle, ..default() }, walkability));
@@ -45,10 +50,10 @@ fn show_entities(
     mut commands: Commands,
 ) {
     for (entity, instance) in &entities {
-        if let Some(tile) = &instance.tile {
-            commands
-                .entity(entity)
-                .insert(strip_sprite(assets.load("tiles/square.png"), (tile.x / tile.w) as u32));
-        }
+        let sprite = match instance.identifier.as_str() {
+            "Crate" => Figure::Crate.sprite(&assets),
+            _ => strip_sprite(assets.load("tiles/square.png"), TRAPDOOR),
+        };
+        commands.entity(entity).insert(sprite);
     }
 }

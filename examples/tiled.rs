@@ -8,7 +8,7 @@ use bevy_tilepath::prelude::*;
 use common::hero;
 
 const HELP: &str = "Left click: walk there | Wheel: zoom | Middle drag, arrows: pan
-Tile properties price the ground. The boulders are objects, and an object reference joins the two trapdoors.";
+Tile properties price the ground. The crags are objects, and an object reference joins the two trapdoors.";
 
 fn main() {
     App::new()

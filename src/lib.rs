@@ -28,7 +28,8 @@
 //!
 //! A straight step costs 10 and a diagonal 14, times the cost of the tile that is entered. Maps grow by
 //! [`NavLayer`] (layers and chunks), [`Footprint`] (buildings and doors), [`ClosedEdges`] (fences) and
-//! [`Link`] (stairs). The `tiled` and `ldtk` features add `TiledNav` and `LdtkNav`.
+//! [`Link`] (stairs). [`NavTiles`] holds a map as plain data, and the `tiled` and `ldtk` features add
+//! `TiledNav` and `LdtkNav`. A map may lie in any plane, such as the ground of a 3D game.
 //!
 //! # Orders
 //!

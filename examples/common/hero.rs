@@ -9,8 +9,12 @@ use super::{figures::Figure, hud::Status, mouse::Mouse};
 pub struct Hero;
 
 pub fn plugin(app: &mut App) {
+    app.add_plugins(report).add_systems(Update, send);
+}
+
+/// Tells of each order in the status bar.
+pub fn report(app: &mut App) {
     app.insert_resource(Status("Click a tile.".into()))
-        .add_systems(Update, send)
         .add_observer(|found: On<PathFound>, mut status: ResMut<Status>| {
             status.0 = format!("Walking a route that costs {}.", found.cost);
         })

@@ -22,7 +22,23 @@ pub struct Scaffolding {
     pub help: &'static str,
 }
 
+/// The part of it that a 3D game can use too: the window and its text.
+pub struct Frame {
+    pub title: &'static str,
+    pub help: &'static str,
+}
+
 impl Plugin for Scaffolding {
+    fn build(&self, app: &mut App) {
+        app.add_plugins((Frame { title: self.title, help: self.help }, TilemapPlugin)).add_plugins((
+            camera::plugin,
+            figures::plugin,
+            mouse::plugin,
+        ));
+    }
+}
+
+impl Plugin for Frame {
     fn build(&self, app: &mut App) {
         let window = Window {
             title: format!("bevy_tilepath: {}", self.title),
@@ -37,8 +53,7 @@ impl Plugin for Scaffolding {
             .set(ImagePlugin { default_sampler })
             // Some web servers answer a request for a missing `.meta` file with a page.
             .set(AssetPlugin { meta_check: AssetMetaCheck::Never, ..default() });
-        app.add_plugins((engine, TilemapPlugin))
-            .add_plugins((camera::plugin, figures::plugin, hud::plugin(self.help), mouse::plugin))
+        app.add_plugins((engine, hud::plugin(self.help)))
             .insert_resource(ClearColor(Color::srgb(0.05, 0.06, 0.08)));
     }
 }

@@ -4,7 +4,7 @@ use bevy::prelude::*;
 use smallvec::SmallVec;
 
 use crate::{
-    map::Cell,
+    map::{Cell, Facing},
     path::{Step, Stride},
 };
 
@@ -61,6 +61,10 @@ pub(super) struct Report {
     pub next_step: Option<Step>,
     pub is_step_finished: bool,
     pub moved_to: Option<Vec2>,
+    /// The map that the unit was on before it moved, and the one that it is on.
+    pub maps: Option<(Entity, Entity)>,
+    /// That of its map.
+    pub facing: Facing,
     pub entered: SmallVec<(Entity, Cell), 1>,
 }
 
@@ -83,6 +87,11 @@ impl Occupant {
     /// Where in the world a unit that has a [speed](Self::speed) is now, if it has just moved.
     pub fn moved_to(&self) -> Option<Vec2> {
         self.report.moved_to
+    }
+
+    /// The map that it was on, and that of [`Self::moved_to`]. They differ when it has just taken a link.
+    pub fn moved_between(&self) -> Option<(Entity, Entity)> {
+        self.report.moved_to.and(self.report.maps)
     }
 
     /// The tiles that it has just reached, each after its map.

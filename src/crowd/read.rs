@@ -45,7 +45,8 @@ impl OccupantDataItem<'_, '_> {
     pub(super) fn is_as_left(&self) -> bool {
         let report = &self.occupant.report;
         report.position.is_some()
-            && report.position == self.transform.map(|transform| transform.translation.truncate())
+            && report.position
+                == self.transform.map(|transform| report.facing.to_last(transform.translation).xy())
             && report.settings == self.settings()
             && !(self.has_parent || self.is_disabled || report.is_step_finished || self.stride.is_changed())
             && !self.path.as_ref().is_some_and(|path| path.is_changed())
@@ -63,9 +64,9 @@ impl Traffic<'_> {
         order: Option<&Order>,
         locator: Locator,
     ) {
-        let (settings, position) = (unit.settings(), locator.position(unit.entity));
+        let settings = unit.settings();
         let report = &mut unit.occupant.bypass_change_detection().report;
-        (report.agent, report.settings, report.position) = (Some(id as u32), settings, position);
+        (report.agent, report.settings, report.position) = (Some(id as u32), settings, None);
         let agent = &mut self.agents[id];
         agent.has_news = true;
         let known_map = (agent.presence != Presence::Absent).then(|| agent.at.map.entity());
@@ -76,6 +77,10 @@ impl Traffic<'_> {
         else {
             return self.withdraw(id);
         };
+        let position = locator.position(unit.entity, map);
+        let report = &mut unit.occupant.bypass_change_detection().report;
+        (report.position, report.facing) = (position, map.transform.plane.facing);
+        report.maps = Some((map.entity, map.entity));
         (agent.profile_graph, agent.is_fixed) = (profile_graph, unit.occupant.fixed);
         agent.rests_on_tiles = unit.occupant.rests_on_tiles;
         let could_step = agent.can_step();

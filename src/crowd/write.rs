@@ -32,6 +32,10 @@ impl Traffic<'_> {
             };
             let is_moved = std::mem::take(&mut agent.has_moved) && agent.speed.is_some();
             let map = if is_moved { maps.get(agent.at.map.entity()) } else { None };
+            if let Some(map) = map {
+                report.maps = Some((report.maps.map_or(map.entity, |(_, last)| last), map.entity));
+                report.facing = map.transform.plane.facing;
+            }
             report.moved_to = map.map(|map| map.transform.world(agent.position()));
             // A journey ends only with news, and is not in the part of an agent that every tick reads.
             let lacks_journey = has_path && agent.has_news && agent.journey.is_none();

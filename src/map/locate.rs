@@ -103,8 +103,9 @@ impl<'a> Locator<'a> {
         Ok(self.map(place.map.or(default_map))?.site(place.cell))
     }
 
-    pub fn position(&self, entity: Entity) -> Option<Vec2> {
-        self.transforms.transform(entity).map(|world| world.translation.truncate())
+    /// The point of a map's plane that an entity is over.
+    pub fn position(&self, entity: Entity, map: &MapState) -> Option<Vec2> {
+        self.transforms.transform(entity).map(|world| map.transform.plane.flatten(world.translation.into()))
     }
 
     /// The map that an entity is on: the one that its `OnMap` names, or else that of its nearest ancestor to
@@ -125,10 +126,11 @@ impl<'a> Locator<'a> {
 
     /// The tile that a unit is addressed by, and its body. It is on `default_map` if nothing names another.
     pub fn place_of(&self, unit: Entity, default_map: Option<Entity>) -> Result<(Site, Body), PathError> {
-        let position = self.position(unit).ok_or(PathError::NoStart)?;
+        let position = self.transforms.transform(unit).ok_or(PathError::NoStart)?.translation;
         let map = self.map(self.map_of(unit).or(default_map))?;
         let body =
             map.body(self.profile_of(unit).filter(|profile| profile.is_valid()).map_or(1, Profile::size));
+        let position = map.transform.plane.flatten(position.into());
         Ok((map.place_under(position, body).ok_or(PathError::NotFinite)?, body))
     }
 

@@ -39,6 +39,7 @@ pub(crate) use locate::{Locator, Placements, Relations, WorldTransforms, lineage
 pub(crate) use maps::Maps;
 pub use nav_map::{NavLayer, NavMap};
 pub(crate) use palette::Palette;
+pub(crate) use plane::{Facing, Plane};
 pub use profile::Profile;
 pub(crate) use state::{MapState, Status};
 pub(crate) use tile_index::TileEntity;

@@ -86,7 +86,7 @@ fn place(data: &FootprintDataItem, locator: Locator) -> Option<PlacedFootprint> 
     let (size, on_hexes) = (IVec2::new(width.into(), height.into()), lattice::is_hex(map.transform.kind));
     let centre = if on_hexes { Vec2::ZERO } else { (size - 1).as_vec2() / 2.0 };
     let under_transform =
-        || Some(map.site_at(map.transform.tile_under(locator.position(data.entity)?, centre)?));
+        || Some(map.site_at(map.transform.tile_under(locator.position(data.entity, map)?, centre)?));
     let Some(site) = (if size.min_element() > 0 {
         cell.map(|cell| map.site(cell)).or_else(under_transform)
     } else {

@@ -81,11 +81,14 @@ fn take_turn(
     reports: &mut Vec<Report>,
 ) -> Option<(Entity, Turn)> {
     let mut rest = None;
-    if path.is_some() || stride.target().is_some() {
-        placing.shift(unit, parent, |position| {
-            let mut walker = Walker { unit, follow, stride, path, profile, position, pathfinder, reports };
+    if let Some(Step { map, .. }) = stride.target().or_else(|| Some(path.as_ref()?.current())) {
+        placing.shift(unit, parent, |world| {
+            let position = pathfinder.flatten(map, world).unwrap_or(world.truncate());
+            let mut walker =
+                Walker { unit, follow, stride, path, profile, map, position, pathfinder, reports };
             rest = walker.walk(turn);
-            walker.position
+            let has_moved = (walker.map, walker.position) != (map, position);
+            if has_moved { pathfinder.carry(world, map, walker.map, walker.position) } else { None }
         });
     } else if follow.entered_link.is_some() {
         // The link was for an order that is over.
@@ -101,7 +104,8 @@ struct Walker<'a> {
     stride: Mut<'a, Stride>,
     path: Option<Mut<'a, Path>>,
     profile: Option<&'a Profile>,
-    /// In the world.
+    map: Entity,
+    /// In the plane of `map`.
     position: Vec2,
     pathfinder: &'a Pathfinder<'a, 'a>,
     reports: &'a mut Vec<Report>,
@@ -160,7 +164,7 @@ impl Walker<'_> {
             && self.follow.entered_link == Some(link)
         {
             self.follow.entered_link = None;
-            self.position = self.pathfinder.step_pos(&to)?;
+            (self.map, self.position) = (to.map, self.pathfinder.step_pos(&to)?);
             self.reach(Some(current), to);
             return None;
         }

@@ -22,12 +22,12 @@ pub(crate) fn follow_crowd(
 ) {
     let mut reports = Vec::new();
     for (unit, mut follow, mut occupant, profile, parent) in &mut units {
-        if let Some(position) = occupant.moved_to() {
+        if let Some((position, (from, to))) = occupant.moved_to().zip(occupant.moved_between()) {
             placing.shift(unit, parent, |old| {
                 if follow.entered_link.is_none() {
-                    face(&mut follow, position - old);
+                    face(&mut follow, position - pathfinder.flatten(to, old)?);
                 }
-                position
+                pathfinder.carry(old, from, to, position)
             });
         }
         if follow.reports_tiles {

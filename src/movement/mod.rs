@@ -23,7 +23,8 @@ use crate::{
 
 /// Moves the unit's `Transform` along its [`Path`](crate::Path), at an even speed, and stops exactly at the end.
 ///
-/// It leaves z and rotation alone. If the game puts the unit elsewhere on the way, its path is
+/// It keeps the unit's height above its map, which in 2D is z, and leaves its rotation alone.
+/// If the game puts the unit elsewhere on the way, its path is
 /// [abandoned](crate::Path::abandon). If a new path starts far from the unit, the unit is put on its
 /// start. An [`Occupant`] walks there, unless its request [names the start](crate::PathRequest::starting_at).
 #[derive(Component, Clone, Debug, PartialEq, Reflect)]
@@ -75,7 +76,8 @@ impl FollowPath {
         Self { reports_tiles: true, ..self }
     }
 
-    /// The direction in the world in which the unit is moving, or moved last.
+    /// The direction in the world in which the unit is moving, or moved last. On the ground of a 3D game
+    /// it is in x and z.
     pub fn heading(&self) -> Option<Dir2> {
         self.heading
     }

@@ -17,23 +17,26 @@ pub(crate) struct Placing<'w, 's> {
 }
 
 impl Placing<'_, '_> {
-    /// Replaces the unit's x and y in the world by what `go` makes of them.
-    pub fn shift(&mut self, unit: Entity, parent: Option<&ChildOf>, go: impl FnOnce(Vec2) -> Vec2) {
+    /// Replaces the unit's position in the world by what `go` makes of it, if that is anything.
+    pub fn shift(&mut self, unit: Entity, parent: Option<&ChildOf>, go: impl FnOnce(Vec3) -> Option<Vec3>) {
         let parent =
             parent.and_then(|parent| self.transforms.p0().compute_global_transform(parent.parent()).ok());
         let mut transforms = self.transforms.p1();
         let Ok(mut transform) = transforms.get_mut(unit) else { return };
-        // The unit's z stays as it is, so its x and y move in this plane of the world.
-        let plane = parent.map(|parent| parent.affine()).map(|parent| {
-            let origin = parent.transform_point3(Vec3::Z * transform.translation.z);
-            Affine2::from_cols(parent.x_axis.truncate(), parent.y_axis.truncate(), origin.truncate())
-        });
-        let local = transform.translation.truncate();
-        let from = plane.map_or(local, |plane| plane.transform_point2(local));
-        let to = go(from);
-        let local = plane.map_or(to, |plane| plane.inverse().transform_point2(to));
-        if to != from && local.is_finite() {
-            transform.translation = local.extend(transform.translation.z);
+        let from = parent.map_or(transform.translation, |parent| parent * transform.translation);
+        let Some(to) = go(from).filter(|&to| to != from) else { return };
+        let local = match parent.map(|parent| parent.affine()) {
+            None => to,
+            // In 2D the unit's z stays exactly as it is, and its parent's may be scaled to nothing.
+            Some(parent) if [parent.x_axis.z, parent.y_axis.z, to.z - from.z] == [0.0; 3] => {
+                let origin = parent.transform_point3(Vec3::Z * transform.translation.z).truncate();
+                let plane = Affine2::from_cols(parent.x_axis.truncate(), parent.y_axis.truncate(), origin);
+                plane.inverse().transform_point2(to.truncate()).extend(transform.translation.z)
+            }
+            Some(parent) => parent.inverse().transform_point3(to),
+        };
+        if local.is_finite() {
+            transform.translation = local;
         }
     }
 }

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     crowd::Occupant,
+    map::OnMap,
     order::PathRequest,
     path::{Path, Stride},
     query::{AsksAboutNoEntity, Pathfinder},
@@ -17,12 +18,21 @@ pub(crate) fn put_on_starts(
     _: AsksAboutNoEntity,
     pathfinder: Pathfinder,
     mut units: Query<
-        (Entity, Ref<Path>, Option<&PathRequest>, &mut Stride, Option<&ChildOf>, Has<Occupant>),
+        (
+            Entity,
+            Ref<Path>,
+            Option<&PathRequest>,
+            &mut Stride,
+            Option<&ChildOf>,
+            Option<&OnMap>,
+            Has<Occupant>,
+        ),
         (With<FollowPath>, Or<(Changed<Path>, Added<FollowPath>)>),
     >,
     mut placing: Placing,
+    mut commands: Commands,
 ) {
-    for (unit, path, request, mut stride, parent, is_occupant) in &mut units {
+    for (unit, path, request, mut stride, parent, on_map, is_occupant) in &mut units {
         // An older answer is from before the game moved the unit.
         let is_new =
             path.steps_taken() == 0 && !path.is_abandoned() && (path.is_changed() || request.is_none());
@@ -32,9 +42,15 @@ pub(crate) fn put_on_starts(
         }
         let start = path.current();
         let Some(there) = pathfinder.step_pos(&start) else { continue };
-        placing.shift(unit, parent, |position| {
+        let from = on_map.map_or(start.map, |map| map.0);
+        if from != start.map {
+            // The crowd looks for the unit before its `OnMap` would otherwise follow its path.
+            commands.entity(unit).try_insert(OnMap(start.map));
+        }
+        placing.shift(unit, parent, |world| {
+            let position = pathfinder.flatten(start.map, world)?;
             let leads_back =
-                |from| pathfinder.tiles_between(start.map, from, there) <= Some(Stride::MAX_LENGTH);
+                |point| pathfinder.tiles_between(start.map, point, there) <= Some(Stride::MAX_LENGTH);
             // A unit in mid-step finishes it, and can then walk back a little.
             let is_near = match stride.target() {
                 _ if !stride.holds(position, &pathfinder) => stands_on(start, position, &pathfinder),
@@ -43,11 +59,12 @@ pub(crate) fn put_on_starts(
                 }
                 _ => false,
             };
-            if is_near {
-                return position;
+            if !is_near {
+                stride.end();
+            } else if from == start.map {
+                return None;
             }
-            stride.end();
-            there
+            pathfinder.carry(world, from, start.map, if is_near { position } else { there })
         });
     }
 }

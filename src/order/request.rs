@@ -155,7 +155,9 @@ impl PathRequest {
 
     /// Whether a goal is on no map but the one on which the order was given.
     pub(crate) fn needs_goal_map(&self) -> bool {
-        self.goals.iter().any(|goal| matches!(goal, Goal::Tile(Place { map: None, .. }) | Goal::Position(_)))
+        self.goals.iter().any(|goal| {
+            matches!(goal, Goal::Tile(Place { map: None, .. }) | Goal::Position(_) | Goal::Position3d(_))
+        })
     }
 
     pub(crate) fn follows_entity(&self) -> bool {
@@ -175,6 +177,8 @@ pub enum Goal {
     /// A tile entity, any tile under a [`Footprint`](crate::Footprint), or under a `Transform`
     /// and the body of its [`Profile`](crate::Profile). An order follows the entity as it moves, until it has caught up.
     Entity(#[entities] Entity),
+    /// As `Position`, for the tile under a position in three dimensions.
+    Position3d(Vec3),
 }
 
 /// Lets each way to name a goal stand for a `Goal`, and for a plain request to go there.
@@ -196,6 +200,7 @@ goal_from! {
     (Entity, TilePos) => Tile,
     (Entity, Cell) => Tile,
     Vec2 => Position,
+    Vec3 => Position3d,
     Entity => Entity,
 }
 

@@ -135,6 +135,11 @@ impl Locator<'_> {
                 let map = self.map(Some(goal_map))?;
                 map.place_under(position, map.body(size)).ok_or(PathError::NotFinite).map(each)
             }
+            Goal::Position3d(position) => {
+                let map = self.map(Some(goal_map))?;
+                let point = map.transform.plane.flatten(position);
+                map.place_under(point, map.body(size)).ok_or(PathError::NotFinite).map(each)
+            }
             Goal::Entity(entity) => self.for_each_tile_of(entity, goal_map, |tile| {
                 let middle =
                     self.maps.get(tile.map.entity()).map_or_default(|map| map.body(size).centre().as_ivec2());

@@ -85,7 +85,7 @@ impl Units<'_, '_> {
 
         let map = locator.map(own_map)?;
         let (body, position) =
-            (map.body(unit.profile.map_or(1, Profile::size)), locator.position(unit.entity));
+            (map.body(unit.profile.map_or(1, Profile::size)), locator.position(unit.entity, map));
         if let Some(stride) = unit.stride
             && let Some(target) = stride.target().filter(|target| target.map == map.entity)
             && position.is_none_or(|position| stride.is_under_way_at(position, &self.maps))

@@ -3,6 +3,7 @@
 mod pathfinder;
 mod pool;
 mod range;
+mod space;
 mod standpoint;
 mod transforms;
 

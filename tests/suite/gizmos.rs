@@ -64,13 +64,17 @@ impl Game {
         self.world().query::<&Gizmo>().iter(self.app.world()).map(|gizmo| gizmo.handle.id()).collect()
     }
 
-    /// The ends of the lines that are drawn, in the world.
     fn points(&mut self) -> Vec<Vec2> {
+        self.points_3d().into_iter().map(Vec3::truncate).collect()
+    }
+
+    /// The ends of the lines that are drawn, in the world.
+    fn points_3d(&mut self) -> Vec<Vec3> {
         let drawings = self.drawings();
         let assets = self.world().resource::<Assets<GizmoAsset>>();
         let lines = drawings.into_iter().map(|drawing| assets.get(drawing).unwrap().buffer());
         let points = lines.flat_map(|lines| lines.list_positions.iter().chain(&lines.strip_positions));
-        points.filter(|point| point.is_finite()).map(|point| point.truncate()).collect()
+        points.filter(|point| point.is_finite()).copied().collect()
     }
 }
 
@@ -89,6 +93,27 @@ fn each_layer_draws_when_on_and_only_then() {
             assert_eq!(game.drawings().len(), 0, "{name} on {kind:?}");
         }
     }
+}
+
+#[test]
+fn a_map_on_the_ground_has_the_same_drawings_just_above_it() {
+    let turn = Transform::from_xyz(0.0, 50.0, 0.0)
+        .with_rotation(Quat::from_rotation_x(-std::f32::consts::FRAC_PI_2));
+    let [flat, ground] = [Transform::IDENTITY, turn].map(|placing| {
+        let mut game = watched(TilemapType::Square);
+        let camera = game.world().query_filtered::<Entity, With<Camera>>().single(game.app.world()).unwrap();
+        game.entity(camera).insert(placing);
+        game.entity(game.map).insert(placing);
+        game.searcher(());
+        game.configure(|_, layers| LAYERS.iter().for_each(|(_, switch)| *switch(layers) = true));
+        let into_map = placing.compute_affine().inverse();
+        game.points_3d().into_iter().map(|point| into_map.transform_point3(point)).collect::<Vec<_>>()
+    });
+    assert!(flat.len() > 500 && flat.len() == ground.len(), "{} and {}", flat.len(), ground.len());
+    assert!(flat.iter().zip(&ground).all(|(flat, ground)| flat.distance(*ground) < 0.01));
+    // The tips of arrows reach above and below.
+    let height = ground.iter().map(|point| point.z).sum::<f32>() / ground.len() as f32;
+    assert!((0.1..1.0).contains(&height), "{height}");
 }
 
 #[test]

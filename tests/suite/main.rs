@@ -23,6 +23,7 @@ mod movement;
 mod orders;
 mod own_process;
 mod pairs;
+mod planes;
 mod properties;
 mod queries;
 mod routes;

@@ -80,11 +80,7 @@ pub(super) fn draw_maps(
         {
             canvas.tile(link.from.point, 0.75, layers.cost_color);
             if let Some(other) = maps.get(link.to.map.entity()) {
-                let ends = (
-                    canvas.transform.world(link.from.point.as_dvec2()),
-                    other.transform.world(link.to.point.as_dvec2()),
-                );
-                canvas.drawing.line_2d(ends.0, ends.1, layers.cost_color);
+                canvas.line_to_map(link.from.point, &other.transform, link.to.point, layers.cost_color);
             }
         }
     });

@@ -3,7 +3,7 @@
 use bevy::prelude::*;
 
 use super::{
-    canvas::{Canvas, Gallery, Picture, Pictures},
+    canvas::{Canvas, Gallery, Picture, Pictures, draw_on},
     config::{DrawSearch, PathGizmos, Style},
     search_layers::{Highlights, draw_details, draw_explored},
 };
@@ -84,7 +84,7 @@ pub(super) fn choose_units(
 pub(super) fn paint(maps: &Maps, mut draw: impl FnMut(&mut Canvas, &MapState)) -> GizmoAsset {
     let mut drawing = GizmoAsset::new();
     for map in maps.list.iter().filter(|map| map.transform.to_lattice.is_finite()) {
-        draw(&mut Canvas { drawing: &mut drawing, transform: &map.transform }, map);
+        draw_on(&mut drawing, &map.transform, |canvas| draw(canvas, map));
     }
     drawing
 }

@@ -42,7 +42,7 @@ fn entities(instances: &[Value]) -> Value {
     )
 }
 
-fn boulder(fields: Value) -> Value {
+fn crate_with(fields: Value) -> Value {
     with(dungeon()["levels"][1]["layerInstances"][0]["entityInstances"][0].take(), fields)
 }
 
@@ -67,7 +67,9 @@ fn level(name: &str, x: i32, depth: i32, layers: &[Value]) -> Value {
 
 fn project(levels: &[Value]) -> Value {
     let mut project = with(dungeon(), json!({"levels": levels}));
-    project["defs"]["tilesets"][0]["relPath"] = "tiles.png".into();
+    for tileset in project["defs"]["tilesets"].as_array_mut().unwrap() {
+        tileset["relPath"] = "tiles.png".into();
+    }
     let traps = with(project["defs"]["layers"][1].clone(), json!({"identifier": "Traps", "uid": 99}));
     project["defs"]["layers"].as_array_mut().unwrap().push(traps);
     project
@@ -212,12 +214,12 @@ fn separate_level_files_are_read_whatever_bundle_a_value_has() {
 
 #[test]
 fn entities_are_walls_or_terrain_for_as_long_as_they_last() {
-    let rock = boulder(json!({"px": [32, 32], "__pivot": [0.5, 1], "width": 32, "height": 16}));
-    let layers = [entities(&[rock, door("only", 3, "only")]), int_grid("Terrain", "1.../..../....")];
-    let rules = walls().with_entity("boulder", Ground::Blocked).with_entity("Door", Ground::Cost(4));
+    let obstacle = crate_with(json!({"px": [32, 32], "__pivot": [0.5, 1], "width": 32, "height": 16}));
+    let layers = [entities(&[obstacle, door("only", 3, "only")]), int_grid("Terrain", "1.../..../....")];
+    let rules = walls().with_entity("crate", Ground::Blocked).with_entity("Door", Ground::Cost(4));
     let mut game = check(&layers, rules, "@..4/.@@./....");
-    let (rock, tilemap) = (game.named("Boulder"), game.layers()[0]);
-    game.entity(rock).despawn();
+    let (obstacle, tilemap) = (game.named("Crate"), game.layers()[0]);
+    game.entity(obstacle).despawn();
     game.entity(game.tile(tilemap, at(0, 2))).despawn();
     assert_eq!(game.view(game.map, 4, 3), "...4/..../....");
 }
@@ -246,7 +248,7 @@ fn unknown_entities_and_references_are_reported() {
     assert_eq!(
         game_of(&project(&[level("only", 0, 0, &layers)])).spawn_world(&["only"], rules),
         [
-            r#"There is no LDtk entity named "Rock". Those that exist are {"Boulder", "Door"}."#,
+            r#"There is no LDtk entity named "Rock". Those that exist are {"Crate", "Door"}."#,
             r#"There is no LDtk entity reference field named "target". Those that exist are {"leads_to"}."#,
             r#"A "Door" in the LDtk layer "Entities" of the level "only" makes no link, since one of its ends is missing or outside its level."#,
         ]
