@@ -148,7 +148,7 @@ mod shared_list;
 mod sources;
 mod templates;
 
-pub use crowd::Occupant;
+pub use crowd::{GroupMove, Occupant, Occupants};
 pub use debug::TilePathDiagnosticsPlugin;
 #[cfg(feature = "gizmos")]
 pub use debug::{DrawSearch, PathGizmos, TilePathGizmosPlugin};

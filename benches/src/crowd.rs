@@ -1,6 +1,7 @@
 //! Walks many colliding units at once.
 
 use std::{
+    collections::HashSet,
     io::{BufWriter, Write},
     path::Path as FilePath,
 };
@@ -11,93 +12,118 @@ use bevy_tilepath::prelude::*;
 
 use crate::{
     Result,
-    map::{Map, Rules, Topology, Trip, read_scenario},
-    timing::{geometric_mean, mean},
+    map::{Map, Trip, read_scenario},
     world::Game,
 };
 
 pub const SPEED: f32 = 4.0;
-const FRAMES_PER_TILE: f64 = 60.0 / SPEED as f64;
+/// The speeds of a mixed crowd.
+const SPEEDS: [f32; 3] = [3.0, 4.0, 6.0];
 const LAST_FRAME: usize = 60_000;
 
-/// The maps and the numbers of units of the shared cases, with the ratios of reference PIBT.
-const CASES: [(&str, usize, f64); 6] = [
-    ("random-32-32-20", 100, 1.39),
-    ("room-64-64-8", 200, 1.53),
-    ("maze-32-32-4", 50, 1.28),
-    ("warehouse-10-20-10-2-1", 200, 1.46),
-    ("warehouse-20-40-10-2-2", 1000, 1.36),
-    ("den520d", 1000, 1.34),
-];
+pub struct Walker {
+    pub unit: Entity,
+    goal: TilePos,
+    /// From the centre of its lowest tile to its own.
+    middle: Vec2,
+    profile: Profile,
+    speed: f32,
+    start: TilePos,
+}
 
-pub fn spawn_units(game: &mut Game, queries: &[Trip], extra: impl Bundle + Clone) -> Vec<Entity> {
-    let (size, profile) = (game.profile.size(), game.profile.clone());
-    let spawn = |&(start, goal): &Trip| {
+impl Walker {
+    fn spawn(game: &mut Game, (start, goal): Trip, profile: Profile, speed: f32, extra: impl Bundle) -> Self {
         // A big unit's `Transform` is at its middle, which only a step of its own gives.
         let pathfinder = game.pathfinder();
-        let standing = pathfinder
-            .at(start)
-            .with_profile(&profile)
-            .path_to(start)
-            .ok()
-            .and_then(|path| pathfinder.step_pos(&path.current()));
+        let standing = pathfinder.at(start).with_profile(&profile).path_to(start).ok();
+        let standing = standing.and_then(|path| pathfinder.step_pos(&path.current())).unwrap_or(Vec2::NAN);
+        let middle = standing - pathfinder.world_pos(start).unwrap_or_default();
         let mut unit = game.world().spawn((
-            Transform::from_translation(standing.unwrap_or(Vec2::NAN).extend(0.0)),
-            FollowPath::new(SPEED),
-            extra.clone(),
+            Transform::from_translation(standing.extend(0.0)),
+            FollowPath::new(speed),
+            extra,
         ));
-        if size != 1 {
+        if profile.size() != 1 {
             unit.insert(profile.clone());
         }
-        unit.insert(PathRequest::to(goal)).id()
+        Self { unit: unit.insert(PathRequest::to(goal)).id(), goal, middle, profile, speed, start }
+    }
+
+    /// The frames that it would take alone, on a map without diagonals.
+    pub fn frames_alone(&self, pathfinder: &Pathfinder) -> Result<f64> {
+        let path = pathfinder.at(self.start).with_profile(&self.profile).path_to(self.goal)?;
+        Ok(path.remaining().len() as f64 * 60.0 / f64::from(self.speed))
+    }
+}
+
+pub fn spawn_alike(game: &mut Game, trips: &[Trip], extra: impl Bundle + Clone) -> Vec<Walker> {
+    let profile = game.profile.clone();
+    trips.iter().map(|&trip| Walker::spawn(game, trip, profile.clone(), SPEED, extra.clone())).collect()
+}
+
+pub fn spawn_units(game: &mut Game, trips: &[Trip], extra: impl Bundle + Clone) -> Vec<Entity> {
+    spawn_alike(game, trips, extra).iter().map(|walker| walker.unit).collect()
+}
+
+/// Occupants of three speeds. A tenth are big, if so many have a route and room at both ends.
+pub fn spawn_mixed(game: &mut Game, trips: &[Trip]) -> Vec<Walker> {
+    let (big, tilemap) = (Profile::default().with_size(2), game.tilemap);
+    let settings = game.world().get::<NavMap>(tilemap).cloned().unwrap_or_default();
+    game.world().entity_mut(tilemap).insert(settings.with_profile(big.clone()));
+    game.build_indices();
+    let (mut starts, mut goals): (HashSet<TilePos>, HashSet<TilePos>) = trips.iter().copied().unzip();
+    let beside = |tile: TilePos| [(1, 0), (0, 1), (1, 1)].map(|(x, y)| TilePos::new(tile.x + x, tile.y + y));
+    let mut bigs = 0;
+    let spawn = |(number, &(start, goal)): (usize, &Trip)| {
+        let is_big = 10 * bigs <= number
+            && beside(start).iter().all(|tile| !starts.contains(tile))
+            && beside(goal).iter().all(|tile| !goals.contains(tile))
+            && game.pathfinder().at(start).with_profile(&big).tile_cost().is_some()
+            && game.pathfinder().at(start).with_profile(&big).can_reach(goal);
+        if is_big {
+            starts.extend(beside(start));
+            goals.extend(beside(goal));
+            bigs += 1;
+        }
+        let profile = if is_big { big.clone() } else { default() };
+        Walker::spawn(game, (start, goal), profile, SPEEDS[number % 3], Occupant::default())
     };
-    queries.iter().map(spawn).collect()
+    trips.iter().enumerate().map(spawn).collect()
 }
 
 /// Calls `moved` with the frame, the unit and its tile, at first and whenever that changes. Returns
-/// the frame on which each unit last came to stand on its goal, if all did.
-fn walk(
-    map: &Map,
-    queries: &[Trip],
+/// the frame on which each unit last came to stand on its goal, if it stands there in the end.
+pub fn walk(
+    game: &mut Game,
+    walkers: &[Walker],
     mut moved: impl FnMut(usize, usize, Cell) -> Result<()>,
-) -> Result<Option<Vec<usize>>> {
-    let mut game = Game::ready(map);
-    let units = spawn_units(&mut game, queries, Occupant::default());
-    let position = |game: &Game, unit: Entity| {
-        game.app
-            .world()
-            .get::<Transform>(unit)
-            .map_or(Vec2::NAN, |transform| transform.translation.truncate())
-    };
-    let middle = units
-        .iter()
-        .zip(queries)
-        .map(|(&unit, query)| {
-            position(&game, unit) - game.pathfinder().world_pos(query.0).unwrap_or_default()
-        })
-        .next()
-        .unwrap_or_default();
-    let (mut tiles, mut arrivals) = (vec![None; units.len()], vec![None; units.len()]);
+) -> Result<Vec<Option<usize>>> {
+    let (mut tiles, mut arrivals) = (vec![None; walkers.len()], vec![None; walkers.len()]);
     for frame in 0..=LAST_FRAME {
-        for (number, &unit) in units.iter().enumerate() {
-            let (position, goal) = (position(&game, unit) - middle, queries[number].1);
-            let pathfinder = game.pathfinder();
+        let position = |walker: &Walker| {
+            let transform = game.app.world().get::<Transform>(walker.unit);
+            transform.map_or(Vec2::NAN, |transform| transform.translation.truncate()) - walker.middle
+        };
+        let positions: Vec<Vec2> = walkers.iter().map(position).collect();
+        let pathfinder = game.pathfinder();
+        for (number, (walker, position)) in walkers.iter().zip(positions).enumerate() {
             let tile = pathfinder.tile_at(position).ok_or("a unit is off the map")?;
             if tiles[number].replace(tile) != Some(tile) {
                 moved(frame, number, tile)?;
             }
-            let is_home = pathfinder.world_pos(goal).is_some_and(|centre| centre.distance(position) < 1e-3);
-            arrivals[number] = arrivals[number].or(Some(frame)).filter(|_| is_home);
+            let is_home = tile == walker.goal
+                && pathfinder.world_pos(tile).is_some_and(|centre| centre.distance(position) < 1e-3);
+            arrivals[number] = if is_home { arrivals[number].or(Some(frame)) } else { None };
         }
-        if let Some(arrivals) = arrivals.iter().copied().collect() {
-            return Ok(Some(arrivals));
+        if !arrivals.contains(&None) {
+            break;
         }
         game.app.update();
     }
-    Ok(None)
+    Ok(arrivals)
 }
 
-fn first_queries(scenario: &FilePath, map: &Map, count: usize) -> Result<Vec<Trip>> {
+pub fn first_queries(scenario: &FilePath, map: &Map, count: usize) -> Result<Vec<Trip>> {
     let all = read_scenario(scenario, map)?;
     let first = all.get(..count).ok_or(format!("{} has only {} units", scenario.display(), all.len()))?;
     Ok(first.iter().map(|&(query, _)| query).collect())
@@ -105,40 +131,10 @@ fn first_queries(scenario: &FilePath, map: &Map, count: usize) -> Result<Vec<Tri
 
 pub fn print(map: &Map, scenario: &FilePath, count: usize) -> Result<()> {
     let mut output = BufWriter::new(std::io::stdout().lock());
-    walk(map, &first_queries(scenario, map, count)?, |frame, unit, tile: Cell| {
+    let mut game = Game::ready(map);
+    let walkers = spawn_alike(&mut game, &first_queries(scenario, map, count)?, Occupant::default());
+    walk(&mut game, &walkers, |frame, unit, tile: Cell| {
         Ok(writeln!(output, "{frame} {unit} {} {}", tile.x, tile.y)?)
     })?;
     Ok(output.flush()?)
-}
-
-/// Prints the total time to arrive over the total time alone, for each of the shared cases.
-pub fn score(folder: &FilePath) -> Result<()> {
-    println!("| Map, units | Time over time alone | Reference PIBT |\n|---|---|---|");
-    let mut ratios = Vec::new();
-    for (name, count, reference) in CASES {
-        let map = Map::read(
-            &folder.join(format!("{name}.map")),
-            Rules { topology: Topology::Square4, ..default() },
-        )?;
-        let mut game = Game::ready(&map);
-        let ratio = |number: usize| -> Result<f64> {
-            let queries = first_queries(&folder.join(format!("{name}-random-{number}.scen")), &map, count)?;
-            let pathfinder = game.pathfinder();
-            let steps = |&(start, goal): &(TilePos, TilePos)| {
-                pathfinder.at(start).path_to(goal).map(|path| path.remaining().len())
-            };
-            let alone: usize = queries.iter().map(steps).sum::<std::result::Result<_, _>>()?;
-            let arrivals = walk(&map, &queries, |_, _, _| Ok(()))?
-                .ok_or(format!("not all units arrived in scenario {number} of {name}"))?;
-            Ok(arrivals.iter().sum::<usize>() as f64 / (alone as f64 * FRAMES_PER_TILE))
-        };
-        ratios.push(mean(&(1..=5).map(ratio).collect::<Result<Vec<_>>>()?));
-        println!("| {name}, {count} | {:.2} | {reference:.2} |", ratios[ratios.len() - 1]);
-    }
-    println!(
-        "| Geometric mean | {:.2} | {:.2} |",
-        geometric_mean(&ratios),
-        geometric_mean(&CASES.map(|case| case.2))
-    );
-    Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod compare;
 mod crowd;
+mod crowds;
 mod engines;
 mod generate;
 mod map;
@@ -52,7 +53,7 @@ enum Command {
         rules: Rules,
     },
     /// Scores the crowds on the multi-agent benchmark maps in a folder.
-    Crowds { folder: PathBuf },
+    Crowds(crowds::Options),
     /// Measures every speed target, and prints a Markdown table.
     Report(report::Options),
     /// Checks every query of every scenario in a folder against its published length.
@@ -70,7 +71,7 @@ fn main() -> ExitCode {
         Command::Crowd { map, scenario, units, rules } => {
             Map::read(&map, rules).and_then(|map| crowd::print(&map, &scenario, units))
         }
-        Command::Crowds { folder } => crowd::score(&folder),
+        Command::Crowds(options) => crowds::print(&options),
         Command::Report(options) => report::print(&options),
         Command::Verify { folder } => solve::verify(&folder),
     };

@@ -1,4 +1,4 @@
-//! Sends every selected unit to one tile. The plugin finds each a place of its own round it.
+//! Sends the selected units to the flag: in formation, or to crowd round it.
 
 use bevy::prelude::*;
 use bevy_tilepath::prelude::*;
@@ -28,12 +28,17 @@ fn plant_flag(mut commands: Commands, assets: Res<AssetServer>, mut store: ResMu
 fn send(
     clicked: On<Clicked>,
     units: Query<(Entity, &Selected)>,
+    keys: Res<ButtonInput<KeyCode>>,
     mut flag: Single<&mut Transform, With<Flag>>,
     mut commands: Commands,
 ) {
     flag.translation = clicked.0.extend(flag.translation.z);
-    for (unit, _) in units.iter().filter(|(_, selected)| selected.0) {
-        commands.entity(unit).insert(PathRequest::to(clicked.0).or_nearest());
+    let selection = units.iter().filter(|(_, selected)| selected.0).map(|(unit, _)| unit);
+    let request = PathRequest::to(clicked.0).or_nearest().smoothed(0.4);
+    if keys.any_pressed([KeyCode::ShiftLeft, KeyCode::ShiftRight]) {
+        selection.for_each(|unit| _ = commands.entity(unit).insert(request.clone()));
+    } else {
+        commands.queue(GroupMove::new(selection, request));
     }
 }
 

@@ -9,7 +9,7 @@ pub fn plugin(app: &mut App) {
     app.add_systems(Update, report);
 }
 
-fn report(units: Query<&Selected>, orders: Query<&PathStatus>, mut status: ResMut<Status>) {
+fn report(units: Query<&Selected>, orders: Query<&PathStatus, With<Selected>>, mut status: ResMut<Status>) {
     let selected = units.iter().filter(|selected| selected.0).count();
     let [mut searching, mut walking, mut arrived, mut failed] = [0; 4];
     for order in &orders {

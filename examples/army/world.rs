@@ -1,4 +1,4 @@
-//! The map with its chokepoints, and the army.
+//! The map with its chokepoints, the army and its enemy.
 
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
@@ -6,6 +6,7 @@ use bevy_tilepath::prelude::*;
 
 use crate::{
     common::{figures::Figure, text_map::TextMap, tileset::Tileset},
+    enemy::guard,
     selection::Selected,
 };
 
@@ -44,10 +45,22 @@ fn spawn(mut commands: Commands, assets: Res<AssetServer>) {
 
     for (left, bottom) in REGIMENTS {
         for (x, y) in (0..REGIMENT.x).flat_map(|x| (0..REGIMENT.y).map(move |y| (x, y))) {
-            let position = map.world_pos(TilePos::new(left + x, bottom + y));
+            // Riders stand at the back and ogres in front, so there is some overtaking to do.
+            let (figure, size, speed) = match x {
+                0..4 if (x + y) % 2 == 0 => (Figure::Rider, 1, 12.0),
+                4..=15 if (x + y) % 2 == 0 => (Figure::Pawn, 1, 8.0),
+                17 if y % 3 == 1 => (Figure::Ogre, 2, 5.0),
+                _ => continue,
+            };
+            let corner = |reach: u32| map.world_pos(TilePos::new(left + x + reach, bottom + y + reach));
+            let (sprite, transform) = figure.at(corner(0).midpoint(corner(u32::from(size) - 1)), &assets);
+            let body = (transform.with_scale(Vec3::splat(size.into())), Profile::default().with_size(size));
             // `Occupant` is all that it takes to make a crowd of them.
-            let walker = (FollowPath::new(8.0), Occupant::default());
-            commands.spawn((Figure::Pawn.at(position, &assets), walker, Selected(true)));
+            commands.spawn((sprite, body, FollowPath::new(speed), Occupant::default(), Selected(true)));
         }
+    }
+    for (x, y) in (0..3).flat_map(|x| (0..12).map(move |y| (86 + 2 * x, 3 + 2 * y))) {
+        let beat = [TilePos::new(x, y + 34), TilePos::new(x, y)];
+        commands.spawn(guard(map.world_pos(beat[1]), beat, &assets));
     }
 }

@@ -1,5 +1,7 @@
 //! What the crowd knows of one unit.
 
+use std::collections::VecDeque;
+
 use bevy::{math::DVec2, prelude::*};
 use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
@@ -7,11 +9,20 @@ use smallvec::SmallVec;
 use super::local_path::LocalPath;
 use crate::{
     graph::QueryFilter,
-    grid::{Body, MapId, Site, Topology},
+    grid::{Body, Dir, MapId, Site, Topology},
     search::GoalSet,
 };
 
 pub(super) type AgentId = usize;
+
+/// An agent's priority. The lowest goes first, and no two agents have the same.
+pub(super) type Rank = (i64, AgentId);
+
+/// A pass over all agents starts to load the one that comes so much later.
+pub(super) const PREFETCHED: usize = 8;
+
+/// Before so much of a step, a unit is shown on the tile that it leaves.
+const HALF_WAY: f32 = 0.51;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Presence {
@@ -27,8 +38,9 @@ pub(super) enum Presence {
 pub(super) struct Move {
     pub to: Site,
     pub link: Option<Entity>,
-    /// From the centre of the tile that it leaves, for a unit that was put off centre.
+    /// From the centres of its two tiles, on a smoothed route or for a unit that was put off centre.
     pub from_offset: Vec2,
+    pub to_offset: Vec2,
     /// In tiles.
     pub length: f32,
     /// From 0 to 1. It never passes the leader's.
@@ -47,6 +59,7 @@ impl Move {
             to,
             link: None,
             from_offset: Vec2::ZERO,
+            to_offset: Vec2::ZERO,
             length,
             progress: 0.0,
             leader: None,
@@ -54,6 +67,28 @@ impl Move {
             is_backing: false,
         }
     }
+
+    #[inline]
+    pub fn progress_after(&self, speed: Option<f32>, seconds: f32) -> f32 {
+        let gain = speed.unwrap_or(0.0) * seconds / self.length;
+        let progress = if self.is_backing { self.progress - gain } else { self.progress + gain };
+        if progress > 0.9999 { 1.0 } else { progress.max(0.0) }
+    }
+
+    /// Whether it leads from centre to centre.
+    #[inline]
+    pub fn is_centred(&self) -> bool {
+        self.from_offset == Vec2::ZERO && self.to_offset == Vec2::ZERO
+    }
+}
+
+/// A step that an agent waits to take. Those of a lower priority keep off its tiles meanwhile.
+pub(super) struct Booking {
+    pub to: Site,
+    pub tiles: SmallVec<Site, 5>,
+    /// The agent's own, or the one that it was lent.
+    pub rank: Rank,
+    pub until: f64,
 }
 
 /// An order that has a path.
@@ -69,14 +104,22 @@ pub(super) struct Journey {
     pub is_superseded: bool,
     /// The goals and how near to them the unit must stop, if not on the very tile.
     pub leeway: Option<Box<GoalSet>>,
+    /// It may arrive only where `leeway` says, however many others stand there.
+    pub is_strict: bool,
+    /// The same for all who were sent to the same goals.
+    pub gathering: u64,
+    /// On a smoothed path, the tiles of the local path with the points in them that the path passes.
+    pub waypoints: VecDeque<(IVec2, Vec2)>,
 }
 
 /// The place that an agent keeps for itself, and returns to.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct GoalSlot {
     pub site: Site,
-    /// The tile that it was sent to. Those who share one may trade goal slots.
-    pub gathering: Option<Site>,
+    /// Stands for the goals that it was sent to. Those who share them may trade goal slots.
+    pub gathering: Option<u64>,
+    /// How deep it lay among the goal slots of others when the agent last looked.
+    pub depth: u8,
 }
 
 /// How long an agent has been getting nowhere.
@@ -85,6 +128,12 @@ pub(super) struct Patience {
     pub last_progress: f64,
     /// The same for the queue that it stands in.
     pub last_hope: f64,
+    /// When it last moved, had others move, or gave up its priority.
+    pub last_headway: f64,
+    /// How often units without orders have pushed it off its goal slot since one with an order did.
+    pub nudges: u8,
+    /// The width of the widest unit that it has waited for at a corridor.
+    pub widest_met: u8,
     pub shortest_local_path: usize,
     pub last_reroute: f64,
     pub reroutes: u8,
@@ -101,6 +150,8 @@ pub(super) struct Agent {
     pub step: Option<Move>,
     /// The place that it stands on, or is leaving.
     pub at: Site,
+    /// From the centre of that place, while it is at rest.
+    pub offset: Vec2,
     pub speed: Option<f32>,
     pub seconds_left: f32,
     pub body: Body,
@@ -118,7 +169,18 @@ pub(super) struct Agent {
     pub has_lost_mover: bool,
     /// Its path cannot be reached from where it is.
     pub is_lost: bool,
+    pub trades_places: bool,
+    /// It waits for a corridor or a goal slot, and makes way for everyone meanwhile.
+    pub is_queuing: bool,
+    /// It has been pushed off its goal slot, and has no order.
+    pub is_returning: bool,
+    /// The first tile of the corridor that it queues for.
+    pub mouth: Option<IVec2>,
+    pub team: u32,
     pub decided_in: u32,
+    pub booking: Option<Box<Booking>>,
+    /// The places of a corridor that it has the right to walk, in order.
+    pub pass: VecDeque<IVec2>,
     /// It stays put until this time, or until the agent that it waits for has finished a step.
     pub sleep: (f64, Option<AgentId>),
     /// When it last finished a step.
@@ -166,6 +228,14 @@ impl Agent {
             sleep: (0.0, None),
             last_step: 0.0,
             decided_in: 0,
+            offset: Vec2::ZERO,
+            trades_places: false,
+            is_queuing: false,
+            is_returning: false,
+            team: 0,
+            mouth: None,
+            booking: None,
+            pass: default(),
             patience: default(),
             is_lost: false,
             seconds_left: 0.0,
@@ -175,14 +245,23 @@ impl Agent {
         }
     }
 
+    /// Starts to load what every tick reads.
+    #[inline]
+    pub fn prefetch_step(&self) {
+        prefetch(&self.step);
+        prefetch(&self.presence);
+    }
+
     #[inline]
     pub fn prefetch(&self) {
-        prefetch(&self.step);
+        self.prefetch_step();
+        prefetch(&self.decided_in);
         prefetch(&self.sleep);
         prefetch(&self.local_path);
         prefetch(&self.slot);
         prefetch(&self.unit);
         prefetch(&self.journey);
+        prefetch(&self.filter);
         prefetch(&self.patience);
         prefetch(&self.entered);
     }
@@ -201,7 +280,57 @@ impl Agent {
     }
 
     pub fn can_be_pushed(&self) -> bool {
-        self.can_step() && !self.is_fixed && !self.is_big()
+        self.can_step() && !self.is_fixed
+    }
+
+    pub fn makes_way_for(&self, other: &Self) -> bool {
+        self.can_be_pushed() && self.team == other.team
+    }
+
+    /// Whether it would trade places with `other`, were that one idle or coming the other way.
+    pub fn may_trade_places_with(&self, other: &Self) -> bool {
+        self.trades_places && other.makes_way_for(self) && !self.is_big() && !other.is_big()
+    }
+
+    /// How many rows of tiles its body covers.
+    pub fn width(&self) -> u8 {
+        self.body.extent().size().x as u8
+    }
+
+    /// The tiles that its body sweeps on a step from the place `from`, and was not on before.
+    pub fn tiles_ahead(&self, from: IVec2, dir: Dir) -> impl Iterator<Item = IVec2> + use<> {
+        let (body, step) = (self.body, dir.offset());
+        let is_swept = move |&tile: &IVec2| {
+            body.steps_to(tile) != 0 && (body.topology != Topology::Hex || body.steps_to(tile - step) == 0)
+        };
+        body.extent()
+            .union(body.extent().shifted(step))
+            .points()
+            .filter(is_swept)
+            .map(move |tile| from + tile)
+    }
+
+    /// How many steps it would need to get clear of `other`, were the two on these places.
+    #[inline]
+    pub fn overlap(&self, place: IVec2, other: &Self, other_place: IVec2) -> i32 {
+        let (size, other_size, way) =
+            (i32::from(self.body.size), i32::from(other.body.size), other_place - place);
+        match self.body.topology {
+            Topology::Hex => size + other_size - 1 - Topology::Hex.steps(way) as i32,
+            _ => (size - way).min(other_size + way).min_element(),
+        }
+        .max(0)
+    }
+
+    /// Whether its unit is shown on the place that it steps to.
+    pub fn is_past_half_way(&self) -> bool {
+        self.step.is_some_and(|step| match step.is_centred() {
+            _ if step.link.is_some() => false,
+            true => step.progress >= HALF_WAY,
+            false => {
+                self.body.topology.tile_at(self.position() - self.body.centre().as_dvec2()) != self.at.point
+            }
+        })
     }
 
     /// The link that it is to take from where it stands.
@@ -216,6 +345,11 @@ impl Agent {
     /// Whether the rules of its order let it park on a place.
     pub fn may_stop_on(&self, place: Site) -> bool {
         self.stop_filter.at(place).allows_stop()
+    }
+
+    /// The way that it goes, or is about to.
+    pub fn heading(&self) -> Option<IVec2> {
+        Some(self.step.map(|step| step.to.point).or(self.local_path.next())? - self.at.point)
     }
 
     pub fn wants_to_move(&self) -> bool {
@@ -234,6 +368,7 @@ impl Agent {
 
     /// Has it walk to the centre of its place from `position`, on the lattice.
     pub fn centre_from(&mut self, position: DVec2) {
+        self.offset = Vec2::ZERO;
         let offset = position - self.position();
         let length = self.body.topology.length(offset) as f32;
         if length > 1e-3 && length <= 1.0 {
@@ -262,15 +397,19 @@ impl Agent {
     #[inline]
     pub fn position(&self) -> DVec2 {
         let centre = self.at.point.as_dvec2() + self.body.centre().as_dvec2();
-        let Some(step) = self.step.filter(|step| step.link.is_none()) else { return centre };
+        let Some(step) = self.step.filter(|step| step.link.is_none()) else {
+            return centre + self.offset.as_dvec2();
+        };
         // Half way it is on an edge or a corner, and rounding could put it on any of the tiles there.
         let progress = if (step.progress - 0.5).abs() < 0.01 { 0.49 } else { step.progress };
-        (centre + step.from_offset.as_dvec2())
-            .lerp(centre + (step.to.point - self.at.point).as_dvec2(), progress.into())
+        (centre + step.from_offset.as_dvec2()).lerp(
+            centre + (step.to.point - self.at.point).as_dvec2() + step.to_offset.as_dvec2(),
+            progress.into(),
+        )
     }
 
     pub fn note_progress(&mut self, now: f64) {
-        (self.patience.last_progress, self.patience.last_hope) = (now, now);
+        (self.patience.last_progress, self.patience.last_hope, self.patience.last_headway) = (now, now, now);
     }
 }
 

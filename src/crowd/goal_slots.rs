@@ -23,6 +23,9 @@ const MOST_OPTIONS: usize = 48;
 const FRESH_FOR: f64 = 0.5;
 /// A trade counts as progress, so two units that kept trading would never give up.
 const MOST_TRADES: u8 = 32;
+/// An idle unit that other idle ones have pushed off its goal slot so often stays where it is put. That ends
+/// any shuffle that has no solution.
+const MOST_NUDGES: u8 = 100;
 
 struct Gathering {
     /// By their walking distance from the goal.
@@ -53,6 +56,16 @@ impl Journey {
                 .as_ref()
                 .is_some_and(|goals| goals.goal_at(nav_grid, filter, place.point).is_some())
     }
+
+    /// How many tiles round its end are searched for a place to stop.
+    fn most_tiles(&self) -> usize {
+        match &self.leeway {
+            Some(goals) if self.is_strict => {
+                (4 * (goals.margin.steps() as usize + usize::from(goals.size)) + 1).pow(2)
+            }
+            _ => usize::MAX,
+        }
+    }
 }
 
 impl Traffic<'_> {
@@ -78,48 +91,106 @@ impl Traffic<'_> {
         Some(slot)
     }
 
-    /// Finds a goal slot for an idle unit that has none, or for one that nears the end of its path.
-    pub(super) fn find_slot(&mut self, id: AgentId) {
-        if self.agents[id].order.is_none() && self.has_given_up(id) {
-            self.agents[id].local_path = default();
-            self.agents[id].note_progress(self.now);
+    /// Finds a goal slot for an idle unit that has none, or for one that nears the end of its path. Tells
+    /// whether it may walk on, and need not wait for one.
+    pub(super) fn find_slot(&mut self, id: AgentId) -> bool {
+        let agent = &self.agents[id];
+        if agent.order.is_none() && (agent.patience.nudges > MOST_NUDGES || self.has_given_up(id)) {
+            let agent = &mut self.agents[id];
+            (agent.local_path, agent.patience.nudges) = default();
+            agent.note_progress(self.now);
             self.leave_slot(id);
+            self.release_pass(id, usize::MAX);
         }
         let agent = &self.agents[id];
         let (goal, is_in_sight) = match &agent.journey {
-            _ if agent.slot.is_some() => return,
+            _ if agent.slot.is_some() => return true,
             Some(journey) => (journey.end, journey.loaded > journey.step_count),
             None if agent.order.is_none() || agent.presence == Presence::Ghost => (agent.at, true),
             // It waits for its path, which wakes it.
-            None => return self.agents[id].sleep = (self.now + FRESH_FOR, None),
+            None => {
+                self.agents[id].sleep = (self.now + FRESH_FOR, None);
+                return false;
+            }
         };
-        let gathering =
-            agent.journey.as_ref().is_some_and(|journey| journey.leeway.is_none()).then_some(goal);
+        let gathering = agent.journey.as_ref().map(|journey| journey.gathering);
         if is_in_sight
             && (self.is_vacant(id, goal) && agent.may_stop_on(goal)
                 || agent.journey.is_none() && agent.presence == Presence::Solid && !agent.can_step())
         {
-            return self.set_slot(id, GoalSlot { site: goal, gathering });
+            self.set_slot(id, GoalSlot { site: goal, gathering, depth: 0 });
+            return true;
         }
-        let is_companions = |point: IVec2| {
-            let resident = self.occupancy.at(agent.at.at(point)).resident.get();
-            resident.and_then(|other| self.agents[other].slot?.gathering).is_some_and(|other| other == goal)
+        let resident = |site: Site| self.occupancy.at(site).resident.get().map(|other| &self.agents[other]);
+        let is_companion =
+            |other: &Agent| gathering.is_some() && other.slot.is_some_and(|slot| slot.gathering == gathering);
+        let meets_companion = || {
+            goal.map == agent.at.map
+                && agent
+                    .local_path
+                    .points()
+                    .take(APPROACH)
+                    .filter_map(|point| resident(goal.at(point)))
+                    .any(is_companion)
         };
-        let is_near = is_in_sight && agent.local_path.len() <= APPROACH
-            || goal.map == agent.at.map && agent.local_path.points().take(APPROACH).any(is_companions);
-        if !is_near || self.work <= 0 {
-            return;
+        // It will take the goal from a friend, by trading places.
+        let will_trade = || {
+            let is_one_step = agent.journey.as_ref().is_some_and(|journey| journey.step_count == 1);
+            !agent.local_path.is_empty()
+                && resident(goal).is_some_and(|other| {
+                    agent.may_trade_places_with(other)
+                        && other.order.is_none()
+                        && (is_one_step || !is_companion(other))
+                })
+        };
+        if !(self.is_near_end(id) || meets_companion())
+            || agent.trades_places && agent.order.is_some() && will_trade()
+        {
+            return true;
         }
-        let found =
-            self.free_place_near(id, goal).and_then(|place| Some((place, self.find_way(id, place, true)?)));
+        let is_strict = agent.journey.as_ref().is_some_and(|journey| journey.is_strict);
+        if self.work <= 0 {
+            return !is_strict;
+        }
+        let found = self
+            .free_place_near(id, goal)
+            .and_then(|place| Some((place, self.find_way(id, place, true, None)?)));
         let agent = &mut self.agents[id];
-        if let Some((place, way)) = found {
-            agent.local_path.replace_start(agent.local_path.len(), &way);
-            agent.journey.iter_mut().for_each(|journey| journey.link = None);
-            self.set_slot(id, GoalSlot { site: goal.at(place), gathering });
-        } else {
+        agent.is_queuing = found.is_none() && is_strict;
+        let Some((place, way)) = found else {
             agent.sleep = (self.now + FRESH_FOR, None);
+            return !is_strict;
+        };
+        agent.local_path.replace_start(agent.local_path.len(), &way);
+        agent.journey.iter_mut().for_each(|journey| journey.link = None);
+        self.set_slot(id, GoalSlot { site: goal.at(place), gathering, depth: 0 });
+        true
+    }
+
+    pub(super) fn is_near_end(&self, id: AgentId) -> bool {
+        let agent = &self.agents[id];
+        agent.journey.as_ref().is_none_or(|journey| journey.loaded > journey.step_count)
+            && agent.local_path.len() <= APPROACH
+    }
+
+    /// The places that would serve an agent's order but are taken, if there is another that is not.
+    pub(super) fn taken_places(&self, id: AgentId) -> Vec<Site> {
+        let agent = &self.agents[id];
+        let (graph, mut taken, mut has_other) =
+            (&self.graphs.list[agent.profile_graph].graph, Vec::new(), false);
+        let Some(goals) = agent.journey.as_ref().and_then(|journey| journey.leeway.as_ref()) else {
+            return taken;
+        };
+        for &target in goals.targets.iter() {
+            goals.for_each_place(target, graph, &agent.filter, |spot| {
+                let place = graph.nav_grids()[spot.nav_grid].site(spot.id);
+                match self.is_vacant(id, place) {
+                    true => has_other |= graph.cost_at(place) != 0 && agent.may_stop_on(place),
+                    false => taken.push(place),
+                }
+            });
         }
+        if has_other { taken } else { Vec::new() }
     }
 
     fn free_place_near(&mut self, id: AgentId, goal: Site) -> Option<IVec2> {
@@ -129,6 +200,12 @@ impl Traffic<'_> {
         // The tiles round a goal depend on the rules, so only those who have none share them.
         let is_shared = agent.filter.is_empty();
         let mut gathering = is_shared.then(|| self.gatherings.0.remove(&key)).flatten().unwrap_or(blank);
+        let journey = agent.journey.as_ref();
+        let (is_strict, most_tiles) =
+            journey.map_or((false, usize::MAX), |journey| (journey.is_strict, journey.most_tiles()));
+        let falls_short = |point| {
+            journey.is_some_and(|journey| !journey.is_served_by(goal.at(point), nav_grid, &agent.filter))
+        };
         let place = loop {
             let is_usable = |traffic: &Self, point: IVec2| {
                 nav_grid.grid.cost_at(point) != 0 && traffic.is_vacant(id, goal.at(point))
@@ -142,18 +219,13 @@ impl Traffic<'_> {
             } else {
                 (1 + gathering.first_free / 4).min(MOST_OPTIONS)
             };
-            let free = gathering.tiles[gathering.first_free..]
-                .iter()
-                .copied()
-                .filter(|&point| is_usable(self, point) && agent.may_stop_on(goal.at(point)));
+            let free = gathering.tiles[gathering.first_free..].iter().copied().filter(|&point| {
+                is_usable(self, point)
+                    && agent.may_stop_on(goal.at(point))
+                    && !(is_strict && falls_short(point))
+            });
             let options: Vec<IVec2> = free.take(wanted).collect();
-            if options.len() == wanted || gathering.is_complete {
-                let falls_short = |point| {
-                    agent
-                        .journey
-                        .as_ref()
-                        .is_some_and(|journey| !journey.is_served_by(goal.at(point), nav_grid, &agent.filter))
-                };
+            if options.len() == wanted || gathering.is_complete || gathering.tiles.len() >= most_tiles {
                 let anchor = if wanted == MOST_OPTIONS && gathering.first_free < MOST_OPTIONS {
                     goal
                 } else {
@@ -176,10 +248,12 @@ impl Traffic<'_> {
     pub(super) fn are_companions(&self, a: AgentId, b: AgentId) -> bool {
         let [a, b] = [a, b].map(|id| &self.agents[id]);
         let may_trade = |agent: &Agent| {
-            agent.can_be_pushed() && (agent.order.is_none() || agent.patience.trades < MOST_TRADES)
+            agent.can_be_pushed()
+                && !agent.is_big()
+                && (agent.order.is_none() || agent.patience.trades < MOST_TRADES)
         };
         let gathering = |agent: &Agent| agent.slot?.gathering;
-        a.profile_graph == b.profile_graph
+        (a.profile_graph, a.team) == (b.profile_graph, b.team)
             && gathering(a).is_some()
             && may_trade(a)
             && may_trade(b)
@@ -207,8 +281,10 @@ impl Traffic<'_> {
             return;
         };
         let ahead = || resident(next).filter(|&other| self.agents[other].is_parked()).map(|other| (other, 1));
+        // One that is about to step here has just traded for this tile, and would trade again.
+        let is_far = |&other: &AgentId| self.agents[other].local_path.next() != Some(agent.at.point);
         let Some((other, kept)) =
-            may_stay.then(|| Some((resident(agent.at.point)?, 0))).flatten().or_else(ahead)
+            may_stay.then(|| Some((resident(agent.at.point).filter(is_far)?, 0))).flatten().or_else(ahead)
         else {
             return;
         };
@@ -219,7 +295,7 @@ impl Traffic<'_> {
         let onward = self.agents[id].local_path.split_off(kept);
         let (since, companion) = (self.agents[id].since, &mut self.agents[other]);
         companion.local_path.extend(companion.at.point, &onward);
-        (companion.since, companion.sleep) = (since, (0.0, None));
+        (companion.since, companion.sleep, companion.is_returning) = (since, (0.0, None), false);
         companion.note_progress(self.now);
         if let Some((own, theirs)) = self.leave_slot(id).zip(self.leave_slot(other)) {
             self.set_slot(other, own);

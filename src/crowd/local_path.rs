@@ -8,6 +8,8 @@ use prefetch_index::prefetch_index;
 /// A local path is filled from the path up to this length, whenever it has become shorter than `SHORT`.
 pub(super) const FULL: usize = 30;
 pub(super) const SHORT: usize = 22;
+/// It reaches through a corridor up to this length, which the low bits of its tiles can span.
+pub(super) const LONGEST: usize = 16_000;
 
 /// A tile as the low bits of its coordinates and of its step, which keeps an army's local paths small.
 #[derive(Clone, Copy, Debug)]
@@ -27,6 +29,9 @@ pub(super) struct LocalPath {
     pub reached: u32,
     /// How many of its tiles are known to be worth whatever stands on them.
     pub vetted: usize,
+    /// How many are in the forecast, and when that has the unit on the tile that it stands on.
+    pub noted: u8,
+    pub due: f64,
     /// It leads back over the unit's own steps, and there may be a better way.
     pub is_makeshift: bool,
     /// When the unit next looks along it for others.
@@ -78,9 +83,11 @@ impl LocalPath {
     /// Adds a step of the path. A smoothed path can have several in one tile, and the last counts.
     pub fn push(&mut self, point: IVec2, step: u32) {
         let tile = self.pack(point, step);
-        // A detour may have left it larger.
-        self.tiles.shrink_to(FULL);
-        self.tiles.reserve_exact(FULL.saturating_sub(self.len()));
+        if self.len() < SHORT {
+            // A detour or a corridor may have left it larger.
+            self.tiles.shrink_to(FULL);
+            self.tiles.reserve_exact(FULL - self.len());
+        }
         self.tiles.pop_back_if(|last| last.point == tile.point);
         self.tiles.push_back(tile);
     }
@@ -90,6 +97,7 @@ impl LocalPath {
         let Some(position) = self.points().take(4).position(|tile| tile == point) else { return false };
         self.reached = self.step_at(position);
         self.tiles.drain(..=position);
+        self.noted = self.noted.saturating_sub(position as u8 + 1);
         self.vetted = self.vetted.saturating_sub(position + 1);
         true
     }
@@ -116,6 +124,7 @@ impl LocalPath {
     pub fn replace_start(&mut self, count: usize, way: &[IVec2]) {
         let last_step = count.checked_sub(1).map_or(self.reached, |last| self.step_at(last));
         self.tiles.drain(..count);
+        self.noted = 0;
         // A unit that walks beside its local path gets on as well as one that walks on it.
         self.reached = self.reached.max(last_step.saturating_sub(way.len() as u32));
         self.tiles.reserve_exact(way.len());

@@ -4,9 +4,14 @@
 //! path*, which it takes from its path and bends round those who stand still.
 
 mod agent;
+mod any_angle;
+mod corridors;
 mod detour;
+mod forecast;
 mod goal_slots;
+mod group_move;
 mod local_path;
+mod lookup;
 mod motion;
 mod occupancy;
 mod occupant;
@@ -17,25 +22,27 @@ mod write;
 
 use bevy::{
     ecs::{entity::EntityHashMap, entity_disabling::Disabled},
-    platform::collections::HashMap,
     prelude::*,
 };
 
 use self::{
     agent::{Agent, AgentId},
+    corridors::Lanes,
+    forecast::Forecast,
     goal_slots::Gatherings,
     occupancy::Occupancy,
     read::UnitQuery,
 };
 use crate::{
     graph::{NavGrid, Work},
-    grid::Site,
     map::{Maps, Placements, ProfileGraphs, Status},
     order::Orders,
     planner::PathBudget,
     schedule::{AddStage, Stage, timed},
     search::LocalSearch,
 };
+pub use group_move::GroupMove;
+pub use lookup::Occupants;
 pub use occupant::Occupant;
 
 #[derive(Resource, Default)]
@@ -51,8 +58,10 @@ pub(crate) struct Crowd {
     epoch: (u64, u64),
     tick: u32,
     occupancy: Occupancy,
-    /// The tiles that a starving unit has booked, and until when. No diagonal step may begin to shadow one.
-    bookings: HashMap<Site, f64>,
+    lanes: Lanes,
+    forecast: Forecast,
+    /// Work that has been saved up for searches that only improve a way.
+    savings: Work,
     gatherings: Gatherings,
     /// Made when the first unit comes.
     local_search: Option<Box<LocalSearch>>,
@@ -73,7 +82,9 @@ impl Crowd {
 struct Traffic<'a> {
     agents: &'a mut [Agent],
     occupancy: &'a mut Occupancy,
-    bookings: &'a mut HashMap<Site, f64>,
+    lanes: &'a mut Lanes,
+    forecast: &'a mut Forecast,
+    savings: &'a mut Work,
     gatherings: &'a mut Gatherings,
     local_search: &'a mut LocalSearch,
     graphs: &'a ProfileGraphs,
@@ -81,6 +92,8 @@ struct Traffic<'a> {
     round: &'a mut u32,
     /// The agents that have been granted a step in this round.
     granted: Vec<AgentId>,
+    /// Those that have booked one.
+    booked: Vec<AgentId>,
     /// What is left for searches.
     work: Work,
 }
@@ -158,25 +171,33 @@ pub(crate) fn direct_crowd(
         epoch,
         tick,
         occupancy,
-        bookings,
+        lanes,
+        forecast,
+        savings,
         gatherings,
         local_search,
         now,
         round,
     } = &mut *crowd;
     (*now, *tick) = (*now + time.delta_secs_f64(), tick.wrapping_add(1));
-    // Searches round other units may add a quarter to the budget.
+    // Searches for goal slots may add a quarter to the budget. Those that only improve a way get a twentieth, and
+    // save it up, since units that were ordered together finish their steps on the same tick.
     let work = Work::from(budget.0.max(100)) * 250;
+    *savings = (*savings + work / 5).min(3 * work);
+    forecast.fit(agents.len());
     let mut traffic = Traffic {
         agents,
         occupancy,
-        bookings,
+        lanes,
+        forecast,
+        savings,
         gatherings,
         local_search: local_search.get_or_insert_default(),
         graphs: &graphs,
         now: *now,
         round,
         granted: Vec::new(),
+        booked: Vec::new(),
         work,
     };
     for id in departed.drain(..).filter(|&unit| !units.contains(unit)).filter_map(|unit| ids.remove(&unit)) {
@@ -211,7 +232,7 @@ pub(crate) fn direct_crowd(
         traffic.prefetch(eventful[position + 1..].iter().copied());
         traffic.write_unit(id, &mut units, &mut orders, &maps, &mut commands);
     }
-    traffic.bookings.retain(|_, until| *until > traffic.now);
+    traffic.lanes.tidy(traffic.now);
     traffic.gatherings.tidy(traffic.now);
     if ids.is_empty() {
         *crowd = Crowd::default();

@@ -8,27 +8,39 @@ use bevy::math::IVec2;
 
 use super::{
     Traffic,
-    agent::{Agent, AgentId, Move, Presence},
+    agent::{Agent, AgentId, Move, PREFETCHED, Presence},
     occupancy::Claims,
 };
 use crate::grid::{Dir, Site};
 
 /// The most steps that a unit takes in one tick.
 const MOST_ROUNDS: usize = 8;
-/// Before so much of a step, a unit is shown on the tile that it leaves.
-const HALF_WAY: f32 = 0.51;
 
 impl Traffic<'_> {
     pub(super) fn run(&mut self, seconds: f32) {
         let (mut moving, mut resting, mut links) = (Vec::new(), Vec::new(), Vec::new());
-        for (id, agent) in
-            self.agents.iter_mut().enumerate().filter(|(_, agent)| agent.presence != Presence::Absent)
-        {
+        for id in 0..self.agents.len() {
+            self.agents.get(id + PREFETCHED).into_iter().for_each(Agent::prefetch_step);
+            let agent = &mut self.agents[id];
+            if agent.presence == Presence::Absent {
+                continue;
+            }
             let saved =
                 if std::mem::take(&mut agent.is_held) { agent.seconds_left.min(seconds) } else { 0.0 };
             agent.seconds_left = seconds + saved;
-            links.extend(agent.step.and_then(|step| step.link).map(|_| id));
-            if agent.step.is_some() { moving.push(id) } else { resting.push(id) }
+            let Some(step) = &mut agent.step else {
+                resting.push(id);
+                continue;
+            };
+            // Most units are in the middle of a step that nothing holds back, and need no second look.
+            let progress = step.progress_after(agent.speed, agent.seconds_left);
+            if step.leader.is_none() && step.link.is_none() && !step.is_backing && progress < 1.0 {
+                agent.has_moved |= std::mem::replace(&mut step.progress, progress) != progress;
+                agent.seconds_left = 0.0;
+                continue;
+            }
+            links.extend(step.link.map(|_| id));
+            moving.push(id);
         }
         // A unit stands at a link until it is through, and meanwhile the link may close.
         for id in links {
@@ -45,6 +57,7 @@ impl Traffic<'_> {
             }
             self.decide_for(std::mem::take(&mut resting));
             moving = std::mem::take(&mut self.granted);
+            self.booked.clear();
             moving.sort_unstable();
             moving.dedup();
             // A link is announced before it is taken.
@@ -71,9 +84,7 @@ impl Traffic<'_> {
             let Some(step) = &mut agent.step else { continue };
             before.push((id, step.progress));
             followers.extend(step.leader.map(|_| id));
-            let gain = agent.speed.unwrap_or(0.0) * agent.seconds_left / step.length;
-            let progress = if step.is_backing { step.progress - gain } else { step.progress + gain };
-            step.progress = if progress > 0.9999 { 1.0 } else { progress.max(0.0) };
+            step.progress = step.progress_after(agent.speed, agent.seconds_left);
         }
         followers.into_iter().for_each(|id| self.hold_back(id));
         let mut finished = Vec::new();
@@ -149,6 +160,7 @@ impl Traffic<'_> {
 
     pub(super) fn begin_step(&mut self, id: AgentId, step: Move) {
         debug_assert!(self.agents[id].step.is_none(), "an agent takes one step at a time");
+        self.cancel_booking(id);
         self.mark_step(id, &step, true);
         (self.agents[id].step, self.agents[id].has_news) = (Some(step), true);
         self.granted.push(id);
@@ -172,9 +184,16 @@ impl Traffic<'_> {
 
     pub(super) fn finish_step(&mut self, id: AgentId) {
         let Some(step) = self.release_step(id) else { return };
+        if step.link.is_some() {
+            self.release_pass(id, usize::MAX);
+        }
         let agent = &mut self.agents[id];
         (agent.last_step, agent.sleep) = (self.now, (0.0, None));
-        if step.is_backing || step.to == agent.at {
+        if step.is_backing {
+            return self.check_footing(id);
+        }
+        agent.offset = step.to_offset;
+        if step.to == agent.at {
             return;
         }
         let from = std::mem::replace(&mut agent.at, step.to);
@@ -184,27 +203,33 @@ impl Traffic<'_> {
             self.occupancy.change_under(agent.body, step.to, |claims| claims.holder.set(id, true));
         }
         self.follow_local_path(id, from, step.link.is_some());
+        self.follow_pass(id);
+    }
+
+    /// Makes a ghost of an agent that stays on a tile which it has already traded away.
+    fn check_footing(&mut self, id: AgentId) {
+        let agent = &self.agents[id];
+        if agent.presence == Presence::Solid && self.occupancy.at(agent.at).holder.get() != Some(id) {
+            self.leave_slot(id);
+            self.agents[id].become_ghost();
+        }
     }
 
     /// Ends the step of an agent that cannot finish it, on the tile that its unit is shown on. That frees
     /// the other tiles of the step, and those who follow it.
     pub(super) fn strand(&mut self, id: AgentId) {
-        match self.agents[id].step {
-            Some(step) if step.progress >= HALF_WAY && step.link.is_none() => self.finish_step(id),
-            _ => {
-                self.turn_follower(id);
-                self.release_step(id);
-            }
+        if self.agents[id].is_past_half_way() {
+            return self.finish_step(id);
         }
+        self.turn_follower(id);
+        self.release_step(id);
+        self.check_footing(id);
     }
 
     /// Turns an agent round, unless it is past half way.
     pub(super) fn back_out(&mut self, id: AgentId) {
         let agent = &mut self.agents[id];
-        if agent.speed.is_some()
-            && agent.step.is_some_and(|step| step.progress < HALF_WAY)
-            && agent.turn_round()
-        {
+        if agent.speed.is_some() && !agent.is_past_half_way() && agent.turn_round() {
             self.turn_follower(id);
         }
     }
@@ -214,6 +239,10 @@ impl Traffic<'_> {
         let mut next = self.follower_of(leader);
         while let Some(id) = next {
             next = self.follower_of(id);
+            // Two that trade places follow each other.
+            if id == leader {
+                return;
+            }
             // One that keeps its own time has not been told of its step yet.
             if self.agents[id].speed.is_none() {
                 self.take_back_step(id);
@@ -225,6 +254,10 @@ impl Traffic<'_> {
 }
 
 impl Agent {
+    fn become_ghost(&mut self) {
+        (self.presence, self.local_path, self.journey) = (Presence::Ghost, Default::default(), None);
+    }
+
     /// Tells whether it had a step that was still going forwards.
     fn turn_round(&mut self) -> bool {
         let Some(step) = self.step.as_mut().filter(|step| !step.is_backing) else { return false };

@@ -47,12 +47,20 @@ pub(super) struct Claims {
     pub claimer: Who,
     /// Has its goal slot here.
     pub resident: Who,
+    /// Waits for it to come free, if its booking still holds.
+    pub booker: Who,
     /// How many diagonal steps keep this tile free while they pass it.
     pub shadows: u8,
 }
 
 impl Claims {
-    const NONE: Self = Self { holder: Who::NOBODY, claimer: Who::NOBODY, resident: Who::NOBODY, shadows: 0 };
+    const NONE: Self = Self {
+        holder: Who::NOBODY,
+        claimer: Who::NOBODY,
+        resident: Who::NOBODY,
+        booker: Who::NOBODY,
+        shadows: 0,
+    };
 
     /// Some unit other than `id` is on it, or is coming.
     #[inline]

@@ -38,6 +38,13 @@ use crate::{
 pub struct Occupant {
     /// Others never nudge this unit, but go round it. It still walks when it is ordered to.
     pub fixed: bool,
+    /// Its side. It makes way only for units of the same one, and to all others it is an obstacle.
+    #[reflect(default)]
+    pub team: u32,
+    /// It trades places with a unit of its team that is idle or comes the other way, as in a roguelike. An
+    /// idle one stays where it is put. Both must be one tile wide, and the other not [fixed](Self::fixed).
+    #[reflect(default)]
+    pub trades_places: bool,
     /// With a speed, in tiles a second, the plugin times the unit's steps itself and gives its position
     /// as [`Self::moved_to`]. Then it can follow another without a gap. `FollowPath` sets this.
     pub speed: Option<f32>,
@@ -49,6 +56,9 @@ pub struct Occupant {
     pub(super) report: Report,
 }
 
+/// A unit's speed and team, its flags, and which of a path, a profile and a map it has.
+pub(super) type Settings = (Option<f32>, u32, [bool; 6]);
+
 /// What the crowd and the mover tell each other.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Report {
@@ -56,8 +66,8 @@ pub(super) struct Report {
     pub agent: Option<u32>,
     /// Where the unit is if nothing but its mover has moved it. `None` has all of it read again.
     pub position: Option<Vec2>,
-    /// What was read last of the unit, and which of a path, a profile and a map it had.
-    pub settings: (Option<f32>, [bool; 5]),
+    /// What was read last of the unit.
+    pub settings: Settings,
     pub next_step: Option<Step>,
     pub is_step_finished: bool,
     pub moved_to: Option<Vec2>,
@@ -72,6 +82,16 @@ impl Occupant {
     /// An occupant that others go round.
     pub fn fixed() -> Self {
         Self { fixed: true, ..default() }
+    }
+
+    /// Sets [`Self::team`].
+    pub fn on_team(self, team: u32) -> Self {
+        Self { team, ..self }
+    }
+
+    /// Sets [`Self::trades_places`].
+    pub fn trading_places(self) -> Self {
+        Self { trades_places: true, ..self }
     }
 
     /// The step that the unit may take now. Its tile is kept free until the step is finished.

@@ -1,17 +1,22 @@
 //! Brings each agent up to date with its unit.
 
+use std::hash::BuildHasher;
+
 use bevy::{
     ecs::{entity_disabling::Disabled, query::QueryData},
+    platform::hash::FixedHasher,
     prelude::*,
 };
 
 use super::{
     Traffic,
     agent::{Agent, AgentId, Journey, Patience, Presence},
-    local_path::{FULL, LocalPath, SHORT},
-    occupant::Occupant,
+    corridors::is_narrow,
+    local_path::{FULL, LONGEST, LocalPath, SHORT},
+    occupant::{Occupant, Settings},
 };
 use crate::{
+    graph::Grid,
     map::{Locator, MapState, OnMap, Profile},
     order::Order,
     path::{Expected, Path, PathStatus, Stride},
@@ -36,9 +41,20 @@ pub(crate) struct OccupantData {
 pub(crate) type UnitQuery<'w, 's> = Query<'w, 's, OccupantData, Allow<Disabled>>;
 
 impl OccupantDataItem<'_, '_> {
-    fn settings(&self) -> (Option<f32>, [bool; 5]) {
-        let Occupant { speed, fixed, rests_on_tiles, .. } = *self.occupant;
-        (speed, [fixed, rests_on_tiles, self.path.is_some(), self.profile.is_some(), self.map.is_some()])
+    fn settings(&self) -> Settings {
+        let Occupant { speed, fixed, team, trades_places, rests_on_tiles, .. } = *self.occupant;
+        (
+            speed,
+            team,
+            [
+                fixed,
+                trades_places,
+                rests_on_tiles,
+                self.path.is_some(),
+                self.profile.is_some(),
+                self.map.is_some(),
+            ],
+        )
     }
 
     /// Whether nothing has happened to the unit that its agent does not know of.
@@ -82,7 +98,12 @@ impl Traffic<'_> {
         (report.position, report.facing) = (position, map.transform.plane.facing);
         report.maps = Some((map.entity, map.entity));
         (agent.profile_graph, agent.is_fixed) = (profile_graph, unit.occupant.fixed);
-        agent.rests_on_tiles = unit.occupant.rests_on_tiles;
+        Occupant {
+            team: agent.team,
+            trades_places: agent.trades_places,
+            rests_on_tiles: agent.rests_on_tiles,
+            ..
+        } = *unit.occupant;
         let could_step = agent.can_step();
         let loses_mover = agent.read_mover(&unit, order);
         if loses_mover {
@@ -155,6 +176,7 @@ impl Traffic<'_> {
         };
         let Some(place) = place else { return false };
         (agent.at, agent.last_step, agent.sleep) = (place, self.now, (0.0, None));
+        agent.offset = Vec2::ZERO;
         agent.note_progress(self.now);
         let is_free = self.occupancy.under(agent.body, agent.at).all(|claims| claims.is_free_for(id));
         agent.presence = if is_free { Presence::Solid } else { Presence::Ghost };
@@ -171,11 +193,20 @@ impl Traffic<'_> {
         }
         self.release_step(id);
         self.leave_slot(id);
+        self.give_up_way(id);
         let agent = &mut self.agents[id];
         self.occupancy.change_under(agent.body, agent.at, |claims| claims.holder.set(id, false));
         (agent.presence, agent.journey, agent.order, agent.local_path) =
             (Presence::Absent, None, None, LocalPath::default());
         (agent.has_moved, agent.entered) = default();
+    }
+
+    /// Drops what an agent holds for the way that it was going.
+    fn give_up_way(&mut self, id: AgentId) {
+        self.cancel_booking(id);
+        self.release_pass(id, usize::MAX);
+        self.set_queue(id, None);
+        self.agents[id].is_returning = false;
     }
 
     fn read_order(&mut self, id: AgentId, order: Option<&Order>, unit: &OccupantDataItem, is_entering: bool) {
@@ -206,12 +237,14 @@ impl Traffic<'_> {
                 agent.note_progress(self.now);
             }
             self.leave_slot(id);
+            self.give_up_way(id);
         }
         if is_new_path && let Some((path, order)) = path.zip(order) {
+            let grid = self.nav_grid(id).map(|nav_grid| &nav_grid.grid);
             let agent = &mut self.agents[id];
             agent.journey = Some(Journey { is_superseded, ..Journey::new(path, &order.goals) });
             agent.local_path.reached = path.steps_taken() as u32;
-            agent.fill_local_path(path, true);
+            agent.fill_local_path(path, grid, true);
         }
     }
 }
@@ -219,8 +252,13 @@ impl Traffic<'_> {
 impl Journey {
     fn new(path: &Path, goals: &GoalSet) -> Self {
         let has_leeway = goals.margin != Margin::Exact || goals.targets.len() > 1;
+        let (end, hasher) = (path.end_site(), FixedHasher);
+        let is_strict = goals.margin != Margin::Exact && path.goal_index().is_some();
         Self {
-            end: path.end_site(),
+            end,
+            is_strict,
+            gathering: if is_strict { hasher.hash_one(goals) } else { hasher.hash_one(end) },
+            waypoints: default(),
             step_count: path.step_count(),
             loaded: path.steps_taken() as u32,
             link: None,
@@ -249,8 +287,13 @@ impl Agent {
         is_gone
     }
 
-    /// Copies more of the path to the local path, up to the next link.
-    pub(super) fn fill_local_path(&mut self, path: &Path, is_new_path: bool) {
+    /// Copies more of the path to the local path, up to the next link. A corridor is copied whole.
+    pub(super) fn fill_local_path(&mut self, path: &Path, grid: Option<&Grid>, is_new_path: bool) {
+        let is_short = self.local_path.len() < SHORT;
+        if !is_short && !self.is_queuing || self.slot.is_some() {
+            return;
+        }
+        let width = self.width().max(self.patience.widest_met);
         let Some(journey) = self
             .journey
             .as_mut()
@@ -258,9 +301,6 @@ impl Agent {
         else {
             return;
         };
-        if self.local_path.len() >= SHORT || self.slot.is_some() {
-            return;
-        }
         let first = path.steps_taken() as u32;
         for (step, path_point) in
             (first..).zip(path.points()).skip(journey.loaded.saturating_sub(first) as usize)
@@ -271,8 +311,12 @@ impl Agent {
                 journey.link = Some((link, path_point.site()));
                 break;
             }
-            if self.local_path.len() >= FULL {
+            let is_in_corridor = || grid.is_some_and(|grid| is_narrow(grid, path_point.point, width));
+            if self.local_path.len() >= FULL && (self.local_path.len() >= LONGEST || !is_in_corridor()) {
                 break;
+            }
+            if path.radius.is_some() {
+                journey.add_waypoint(&mut self.local_path, path_point, step, self.body.topology);
             }
             self.is_lost |= path_point.site().map != self.at.map;
             self.local_path.push(path_point.point, step);

@@ -33,7 +33,7 @@ pub(super) enum Verdict {
 }
 
 impl Traffic<'_> {
-    fn seconds(&self, id: AgentId, (steps, least): (f64, f64)) -> f64 {
+    pub(super) fn seconds(&self, id: AgentId, (steps, least): (f64, f64)) -> f64 {
         (steps * self.agents[id].step_seconds()).max(least)
     }
 
@@ -95,9 +95,7 @@ impl Traffic<'_> {
         let agent = &self.agents[id];
         let is_immovable = |other: AgentId| {
             let other = &self.agents[other];
-            other.presence == Presence::Solid
-                && other.is_staying()
-                && (agent.is_big() || !other.can_be_pushed())
+            other.presence == Presence::Solid && other.is_staying() && !other.makes_way_for(agent)
         };
         immovable.retain(|&other| is_immovable(other));
         let mut marks = Vec::new();
@@ -123,6 +121,10 @@ impl Traffic<'_> {
             end.is_some_and(|end| end.map == site.map && agent.body.steps_to(site.point - end.point) == 0)
         };
         marks.extend(under.filter(|(site, _)| !covers_end(site)));
+        let is_waiting = agent.is_queuing && agent.slot.is_none() && self.is_near_end(id);
+        if is_waiting {
+            marks.extend(self.taken_places(id).into_iter().map(|place| (place, Mark::NoStopping)));
+        }
         let is_gathering = immovable.is_empty() && agent.slot.is_some_and(|slot| Some(slot.site) != end);
         self.agents[id].patience.obstacles = immovable.into();
         (!is_gathering).then_some(marks)

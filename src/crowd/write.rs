@@ -4,7 +4,7 @@ use bevy::prelude::*;
 
 use super::{
     Traffic,
-    agent::{AgentId, Presence},
+    agent::{Agent, AgentId, PREFETCHED, Presence},
     read::UnitQuery,
     stuck::Verdict,
 };
@@ -26,6 +26,12 @@ impl Traffic<'_> {
         for mut unit in units {
             let has_path = unit.path.is_some();
             let report = &mut unit.occupant.bypass_change_detection().report;
+            // Units mostly come in the order of their agents.
+            report
+                .agent
+                .and_then(|id| self.agents.get(id as usize + PREFETCHED))
+                .into_iter()
+                .for_each(Agent::prefetch_step);
             let Some((id, agent)) = report.agent.and_then(|id| Some((id, self.agents.get_mut(id as usize)?)))
             else {
                 continue;
@@ -62,13 +68,18 @@ impl Traffic<'_> {
         maps: &Maps,
         commands: &mut Commands,
     ) {
+        let nav_grid = self.nav_grid(id);
         let agent = &mut self.agents[id];
         let Some(mut unit) = agent.unit.and_then(|unit| units.get_mut(unit).ok()) else { return };
         let (entity, size) = (unit.entity, agent.body.size);
-        let step_at = |site: Site| PathPoint::new(site, maps.kinds()).step(0, size);
+        let step_at =
+            |site: Site, offset| PathPoint { offset, ..PathPoint::new(site, maps.kinds()) }.step(0, size);
 
         let ends = agent.step.map(|step| {
-            let ends = (step_at(agent.at), Step { link: step.link, ..step_at(step.to) });
+            let ends = (
+                step_at(agent.at, agent.offset),
+                Step { link: step.link, ..step_at(step.to, step.to_offset) },
+            );
             if step.is_backing { (ends.1, ends.0) } else { ends }
         });
         // A unit stands at a link until it is through, so a new route starts on this side.
@@ -83,7 +94,7 @@ impl Traffic<'_> {
         let may_go = agent.speed.is_some() || agent.step.is_some_and(|step| step.leader.is_none());
         report.next_step = if may_go { ends.map(|(_, to)| to) } else { None };
         report.entered =
-            agent.entered.drain(..).map(|site| (site.map.entity(), step_at(site).cell)).collect();
+            agent.entered.drain(..).map(|site| (site.map.entity(), step_at(site, Vec2::ZERO).cell)).collect();
         if agent.presence == Presence::Absent {
             return;
         }
@@ -102,12 +113,12 @@ impl Traffic<'_> {
                 < agent.local_path.reached.min(path.step_count().saturating_sub(1))
                 && path.advance().is_some()
             {}
-            agent.fill_local_path(path, false);
+            agent.fill_local_path(path, nav_grid.map(|nav_grid| &nav_grid.grid), false);
             let place = PathPoint::new(agent.at, maps.kinds());
             if agent.is_parked()
                 && agent.journey.is_some()
                 && let Some(order) = orders.get(entity)
-                && let Some(arrived) = order.arrival(entity, path, place, self.nav_grid(id))
+                && let Some(arrived) = order.arrival(entity, path, place, nav_grid)
             {
                 commands.queue(move |world: &mut World| end_order(world, entity, age, Ok(arrived)));
             } else {

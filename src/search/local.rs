@@ -22,14 +22,12 @@ struct TollExpander<'a, F, T> {
     goal_test: T,
 }
 
-impl<F: Fn(IVec2, Dir) -> Option<u32>, T: FnMut(u32) -> bool> Expander for TollExpander<'_, F, T> {
+impl<F: Fn(IVec2, Dir, u64) -> Option<u32>, T: FnMut(u32) -> bool> Expander for TollExpander<'_, F, T> {
     fn ends_at(&mut self, id: NodeId, _: Node) -> bool {
         (self.goal_test)(id)
     }
 
     fn expand<O: OpenList, R: Recorder>(&mut self, id: NodeId, node: Node, frontier: &mut Frontier<O, R>) {
-        /// Estimates are weighted by so many tenths. A way round others need not be the very best.
-        const WEIGHT: u64 = 11;
         let (nav_grid @ NavGrid { grid, map, .. }, here) = (self.nav_grid, self.nav_grid.grid.point(id));
         if node.arrival() != Arrival::START && self.filter.at(Site { map: *map, point: here }).ends_move() {
             return;
@@ -41,9 +39,8 @@ impl<F: Fn(IVec2, Dir) -> Option<u32>, T: FnMut(u32) -> bool> Expander for TollE
             // Tolls are dear to look up, and only ever add.
             if cost < u64::from(known.cost) && !known.is_closed() {
                 frontier.work -= work::TOLL;
-                let Some(toll) = (self.toll)(point, dir) else { continue };
-                let estimate =
-                    |bound: &GoalBound| bound.bound(nav_grid, next, point, grid.cost(next)) * WEIGHT / 10;
+                let Some(toll) = (self.toll)(point, dir, cost) else { continue };
+                let estimate = |bound: &GoalBound| bound.bound(nav_grid, next, point, grid.cost(next));
                 frontier.offer(id, next, Arrival::step(dir), cost + u64::from(toll), || {
                     self.goal_bound.as_ref().map_or(0, estimate) as u32
                 });
@@ -60,15 +57,15 @@ pub(crate) struct LocalSearch {
 }
 
 impl LocalSearch {
-    /// A nearly cheapest way between two points of a grid, with `toll` added for entering each tile along a
-    /// direction. A toll of `None` bars the tile. It gives up when `work` runs out.
+    /// A cheapest way between two points of a grid, with `toll` added for entering each tile along a
+    /// direction at a cost so far. A toll of `None` bars the tile. It gives up when `work` runs out.
     pub fn detour(
         &mut self,
         nav_grid: &NavGrid,
         filter: &QueryFilter,
         from: IVec2,
         to: IVec2,
-        toll: impl Fn(IVec2, Dir) -> Option<u32>,
+        toll: impl Fn(IVec2, Dir, u64) -> Option<u32>,
         work: &mut Work,
     ) -> Option<Vec<IVec2>> {
         let goal = nav_grid.grid.index_of(to)?;
@@ -101,7 +98,7 @@ impl LocalSearch {
         };
         self.run(
             centre,
-            TollExpander { nav_grid, filter, goal_bound: None, toll: |_, _| Some(0), goal_test },
+            TollExpander { nav_grid, filter, goal_bound: None, toll: |_, _, _| Some(0), goal_test },
             &mut left,
         );
         *work -= work::UNLIMITED - left;
@@ -115,7 +112,7 @@ impl LocalSearch {
     fn run(
         &mut self,
         from: IVec2,
-        mut expander: TollExpander<impl Fn(IVec2, Dir) -> Option<u32>, impl FnMut(u32) -> bool>,
+        mut expander: TollExpander<impl Fn(IVec2, Dir, u64) -> Option<u32>, impl FnMut(u32) -> bool>,
         work: &mut Work,
     ) -> Option<Progress> {
         let start = expander.nav_grid.grid.index_of(from)?;

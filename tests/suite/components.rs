@@ -93,7 +93,7 @@ fn a_scene_names_its_own_entities_in_every_component() {
         -- #Chest Footprint::default().at(at(3, 0)) Blocked OnMap(#Cellar)
         -- Footprint::default().at(at(1, 0)) TileCost(3) Terrain(1) ClosedEdges OnMap(#Hall)
         -- #Scent FlowField::to(#Chest).adjacent() OnMap(#Hall)
-        -- #Thief PathRequest::to(#Chest).adjacent() FollowPath { speed: 9.0 } Occupant Profile DrawSearch SearchLog OnMap(#Hall)
+        -- #Thief PathRequest::to(#Chest).adjacent() FollowPath { speed: 9.0 } Occupant { team: 2, trades_places: true } Profile DrawSearch SearchLog OnMap(#Hall)
         -- #Rat PathRequest::to_tile_on(#Cellar, at(1, 0)) FollowPath::new(9.0) OnMap(#Hall)
     };
     let [.., scent, thief, rat] = game.world().spawn_scene_list(scene).unwrap()[..] else { panic!() };

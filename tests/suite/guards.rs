@@ -97,7 +97,7 @@ fn a_map_holds_no_more_bytes_a_tile_than_promised() {
 }
 
 #[test]
-fn a_walking_occupant_takes_at_most_two_kilobytes() {
+fn a_walking_occupant_takes_at_most_two_and_a_half_kilobytes() {
     const UNITS: u32 = 10_000;
     const SIZE: u32 = 512;
     let is_open = |tile: TilePos| tile.x % 48 > 20 || tile.y % 40 > 16;
@@ -126,7 +126,7 @@ fn a_walking_occupant_takes_at_most_two_kilobytes() {
     let pool = game.measure(&TilePathDiagnosticsPlugin::SEARCH_MEMORY) as i64;
     let each = (counts.bytes_current - own - pool) / i64::from(UNITS);
     println!("an occupant takes {each} bytes");
-    assert!(each <= 2048);
+    assert!(each <= 2560);
     let has_walked = |&(&unit, &start): &(&Entity, &TilePos)| {
         let position = game.get::<Transform>(unit).unwrap().translation.truncate();
         game.status(unit) == PathStatus::Walking && position != Vec2::from(start) * crate::game::TILE

@@ -165,7 +165,17 @@ fn units_saved_in_mid_walk_go_on_and_arrive() {
     assert_all_arrive(load_castle(&file, true));
 }
 
-/// The file is what the test above wrote in that version. Never change it.
+#[test]
+fn an_occupant_keeps_its_team_and_its_manners_through_a_save() {
+    let mut game = castle_in_mid_walk();
+    let guard = named(&mut game, "guard");
+    game.entity(guard).insert(Occupant::default().on_team(3).trading_places());
+    let mut loaded = load_castle(&write("teams", &save(&mut game)), false);
+    let guard = named(&mut loaded, "guard");
+    assert_eq!(loaded.get::<Occupant>(guard).map(|guard| (guard.team, guard.trades_places)), Some((3, true)));
+}
+
+/// The file is what `units_saved_in_mid_walk_go_on_and_arrive` wrote in that version. Never change it.
 #[test]
 fn a_scene_from_version_0_1_still_opens() {
     let file = FilePath::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/castle-0.1.scn.ron");

@@ -13,7 +13,7 @@ use super::{
     row,
 };
 use crate::{
-    crowd::{SPEED, spawn_units},
+    crowd::{SPEED, spawn_mixed, spawn_units},
     engines::{Flat, northstar_settings, northstar_with, voxel},
     generate::queries,
     map::{Map, Trip},
@@ -21,35 +21,17 @@ use crate::{
     world::Game,
 };
 
-const MOST_SECONDS: usize = 600;
+const MOST_SECONDS: usize = 900;
 /// The peer is stopped after so many seconds of the clock, since its frames can be very long.
 const PEER_SECONDS: f64 = 20.0;
 /// Times are taken over the first half minute, while nearly all units walk.
 const BUSY_FRAMES: usize = 30 * 60;
 
 pub fn measure(map: &Map) {
-    let mut trips = queries(map, &mut Game::without_indices(map), 12_000, u32::MAX);
-    let (mut starts, mut goals) = (HashSet::new(), HashSet::new());
-    trips.retain(|&(start, goal)| starts.insert(start) & goals.insert(goal));
-    trips.truncate(10_000);
-
-    let [many, few] = march_in_turns(map, [&trips, &trips[..1000]]);
-    row(
-        "10,000 colliding units on a 512² game map: mean milliseconds a frame",
-        AtMost(4.0),
-        mean(&many.busy_frames) / 1000.0,
-    );
-    row("… 99th percentile", AtMost(8.0), percentile(&many.busy_frames, 99) / 1000.0);
-    row(
-        "… time per unit over that with 1,000",
-        AtMost(2.0),
-        mean(&many.busy_frames) / (10.0 * mean(&few.busy_frames)),
-    );
-    many.print_arrivals(MOST_SECONDS);
-    row("1,000 of them: mean milliseconds a frame", Target::None, mean(&few.busy_frames) / 1000.0);
-    few.print_arrivals(MOST_SECONDS);
+    let trips = army_trips(map);
+    let [many, few] = measure_frames(map, &trips);
     for (name, trips, ours) in [("10,000", &trips[..], many), ("1,000", &trips[..1000], few)] {
-        let theirs = march_with_northstar(map, trips);
+        let theirs = march_with_northstar::<northstar::OrdinalNeighborhood>(map, trips, MOST_SECONDS);
         let seconds = theirs.arrivals.len();
         row(
             &format!("{name} units under `bevy_northstar`'s avoidance: mean milliseconds a frame"),
@@ -66,12 +48,49 @@ pub fn measure(map: &Map) {
     one_goal(map, &trips);
 }
 
+pub fn army_trips(map: &Map) -> Vec<Trip> {
+    let mut trips = queries(map, &mut Game::without_indices(map), 12_000, u32::MAX);
+    let (mut starts, mut goals) = (HashSet::new(), HashSet::new());
+    trips.retain(|&(start, goal)| starts.insert(start) & goals.insert(goal));
+    trips.truncate(10_000);
+    trips
+}
+
+/// Prints the frame times of the whole army, of a tenth of it, and of a mixed one. Returns the first two.
+pub fn measure_frames(map: &Map, trips: &[Trip]) -> [March; 2] {
+    let [many, few, mixed] =
+        march_in_turns(map, [(trips, false), (&trips[..trips.len() / 10], false), (trips, true)]);
+    row(
+        "10,000 colliding units on a 512² game map: mean milliseconds a frame",
+        AtMost(4.0),
+        mean(&many.busy_frames) / 1000.0,
+    );
+    row("… 99th percentile", AtMost(8.0), percentile(&many.busy_frames, 99) / 1000.0);
+    row(
+        "… time per unit over that with 1,000",
+        AtMost(2.0),
+        mean(&many.busy_frames) / (10.0 * mean(&few.busy_frames)),
+    );
+    many.print_arrivals(MOST_SECONDS);
+    row("1,000 of them: mean milliseconds a frame", Target::None, mean(&few.busy_frames) / 1000.0);
+    few.print_arrivals(MOST_SECONDS);
+    let over_plain = |figure: fn(&[f64]) -> f64| figure(&mixed.busy_frames) / figure(&many.busy_frames);
+    row(
+        "10,000 with a tenth of them big, at three speeds: mean frame over that of like units",
+        AtMost(1.5),
+        over_plain(mean),
+    );
+    row("… 99th percentile", AtMost(1.5), over_plain(|frames| percentile(frames, 99)));
+    mixed.print_arrivals(MOST_SECONDS);
+    [many, few]
+}
+
 #[derive(Default)]
-struct March {
+pub struct March {
     busy_frames: Vec<f64>,
     microseconds: f64,
     /// How many had arrived after each second.
-    arrivals: Vec<usize>,
+    pub arrivals: Vec<usize>,
 }
 
 impl March {
@@ -95,10 +114,13 @@ impl March {
 }
 
 /// The armies take turns of a second, since the machine's speed drifts.
-fn march_in_turns(map: &Map, armies: [&[Trip]; 2]) -> [March; 2] {
-    let mut armies = armies.map(|trips| {
+fn march_in_turns<const N: usize>(map: &Map, armies: [(&[Trip], bool); N]) -> [March; N] {
+    let mut armies = armies.map(|(trips, is_mixed)| {
         let mut game = Game::ready(map);
-        let units = spawn_units(&mut game, trips, Occupant::default());
+        let units = match is_mixed {
+            true => spawn_mixed(&mut game, trips).into_iter().map(|walker| walker.unit).collect(),
+            false => spawn_units(&mut game, trips, Occupant::default()),
+        };
         (March::default(), game, units)
     });
     let play = |(march, game, units): &mut (March, Game, Vec<Entity>)| {
@@ -111,11 +133,12 @@ fn march_in_turns(map: &Map, armies: [&[Trip]; 2]) -> [March; 2] {
 }
 
 /// Its agents hop, here as often as ours finish a step. One that fails asks again.
-fn march_with_northstar(map: &Map, trips: &[Trip]) -> March {
-    use northstar::{
-        AgentOfGrid, AgentPos, Blocking, NextPos, OrdinalNeighborhood, Pathfind, PathfindingFailed,
-        RerouteFailed,
-    };
+pub fn march_with_northstar<N: northstar::Neighborhood + Default + 'static>(
+    map: &Map,
+    trips: &[Trip],
+    most_seconds: usize,
+) -> March {
+    use northstar::{AgentOfGrid, AgentPos, Blocking, NextPos, Pathfind, PathfindingFailed, RerouteFailed};
     let hop = |mut agents: Query<(Entity, &mut AgentPos, &NextPos)>,
                mut frame: Local<u32>,
                mut commands: Commands| {
@@ -138,13 +161,10 @@ fn march_with_northstar(map: &Map, trips: &[Trip]) -> March {
         }
     };
     let mut game = Game::with_plugins(|app| {
-        app.add_plugins(northstar::NorthstarPlugin::<OrdinalNeighborhood>::default())
+        app.add_plugins(northstar::NorthstarPlugin::<N>::default())
             .add_systems(Update, (hop, retry).before(northstar::PathingSet));
     });
-    let grid = game
-        .world()
-        .spawn(northstar_with::<OrdinalNeighborhood>(map, northstar_settings(map).enable_collision()))
-        .id();
+    let grid = game.world().spawn(northstar_with::<N>(map, northstar_settings(map).enable_collision())).id();
     let agents: Vec<Entity> = trips
         .iter()
         .map(|&(start, goal)| {
@@ -160,7 +180,10 @@ fn march_with_northstar(map: &Map, trips: &[Trip]) -> March {
         agents.iter().zip(trips).filter(has_arrived).count()
     };
     let mut march = March::default();
-    while march.microseconds < PEER_SECONDS * 1e6 && march.play(&mut game, agents.len(), arrived) {}
+    while march.arrivals.len() < most_seconds
+        && march.microseconds < PEER_SECONDS * 1e6
+        && march.play(&mut game, agents.len(), arrived)
+    {}
     march
 }
 

@@ -1,6 +1,6 @@
 //! Measures every speed target, and prints the figures beside them as a Markdown table.
 
-mod army;
+pub mod army;
 mod chart;
 mod edits;
 mod frames;

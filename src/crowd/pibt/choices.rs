@@ -1,10 +1,14 @@
-//! The steps that a unit could take, best first.
+//! The steps that a unit could take, and which are best.
 
 use bevy::prelude::*;
 use smallvec::SmallVec;
 
 use crate::{
-    crowd::{Traffic, agent::AgentId},
+    crowd::{
+        Traffic,
+        agent::{AgentId, Move, Rank},
+        corridors::is_narrow,
+    },
     graph::Grid,
     grid::{Area, Corners, Dir, Site},
 };
@@ -14,9 +18,13 @@ const REJOIN_WITHIN: usize = 10;
 
 // What a choice is held back by, in tenths of a step. Waiting counts as one step.
 const WAITING: i64 = 10;
-const OCCUPIED: i64 = 2;
+const OCCUPIED: i64 = 6;
 const IN_THE_WAY: i64 = 25;
 const SOMEONES_SLOT: i64 = 30;
+/// A tile that someone is still to enter or leave, which a big unit has to wait for.
+const BUSY: i64 = 8;
+/// The step that a unit has booked is preferred by so much, so that it does not waver.
+const BOOKED: i64 = 15;
 const TRAP: i64 = 1000;
 
 /// Who is asking an agent to make way.
@@ -25,9 +33,23 @@ pub(super) struct Push {
     pub by: AgentId,
     /// The agent whose turn it is.
     pub first: AgentId,
+    /// The priority of that one.
+    pub rank: Rank,
+    /// The big unit that `by` is itself making way for.
+    pub cleared_for: Option<AgentId>,
     pub depth: usize,
     /// Each unit of the line is timed by the plugin, so that they could all move as one.
     pub is_paced: bool,
+}
+
+/// What came of trying a step.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Attempt {
+    Taken,
+    /// It is booked, and the way is being cleared. This agent is the one to wait for.
+    Pending(Option<AgentId>),
+    /// It may be open once this agent has moved.
+    Barred(Option<AgentId>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +60,14 @@ pub(crate) struct Choice {
     pub length: f32,
     /// The two tiles that a diagonal passes between.
     pub sides: Option<[IVec2; 2]>,
+    /// From the centre of `to`.
+    pub offset: Vec2,
+}
+
+impl Choice {
+    pub(super) fn step(&self, from_offset: Vec2) -> Move {
+        Move { link: self.link, from_offset, to_offset: self.offset, ..Move::new(self.to, self.length) }
+    }
 }
 
 /// A way from beside the local path back onto it.
@@ -88,6 +118,7 @@ impl Traffic<'_> {
             link: None,
             length: if sides.is_some() { std::f32::consts::SQRT_2 } else { 1.0 },
             sides,
+            offset: Vec2::ZERO,
         })
     }
 
@@ -96,87 +127,151 @@ impl Traffic<'_> {
     pub fn next_choice(&self, id: AgentId, is_pushed: bool) -> Option<Choice> {
         let agent = &self.agents[id];
         match agent.link_ahead().filter(|&(_, to)| !is_pushed && self.is_link_open(id, to)) {
-            Some((link, to)) => Some(Choice { to, link: Some(link), length: 0.5, sides: None }),
+            Some((link, to)) => {
+                Some(Choice { to, link: Some(link), length: 0.5, sides: None, offset: Vec2::ZERO })
+            }
             None => self.choice_of(id, agent.local_path.next()?),
         }
     }
 
-    /// For an agent that is not pushed, only the steps that are better than waiting. For one that is
-    /// to swap places with `partner`, those that lead away from its local path come first.
+    fn involves_big(&self, id: AgentId, pushed: Option<Push>) -> bool {
+        let pushers = pushed.into_iter().flat_map(|pushed| [pushed.by, pushed.first]);
+        pushers.chain([id]).any(|id| self.agents[id].is_big())
+    }
+
+    /// Whether an agent's next step beats all others, whatever is on them.
+    pub(super) fn is_plainly_best(&self, next: &Choice, pushed: Option<Push>, id: AgentId) -> bool {
+        let holder = self.occupancy.at(next.to).holder.get();
+        !(self.involves_big(id, pushed)
+            || self.agents[id].is_queuing
+            || holder.is_some_and(|holder| self.agents[holder].is_big()))
+    }
+
+    /// The steps aside, and `next` if it is yet to be tried, with the best last. For an agent that is not pushed,
+    /// only those that are better than waiting. For one that is to swap places with `partner`, those that lead away
+    /// from its local path are best.
     pub(super) fn choices(
         &self,
-        id: AgentId,
-        push: Option<Push>,
+        push: Push,
+        pushed: Option<Push>,
         partner: Option<AgentId>,
+        next: Option<Choice>,
     ) -> SmallVec<Choice, 9> {
-        let agent = &self.agents[id];
+        let (id, agent) = (push.by, &self.agents[push.by]);
         let Some(grid) = self.nav_grid(id).map(|nav_grid| &nav_grid.grid) else { return default() };
-        let (pusher, first) = (push.map(|push| push.by), push.map_or(id, |push| push.first));
-        let next = self.next_choice(id, pusher.is_some());
+        let must_move = pushed.is_some() || partner.is_some();
         let cost_of = |point| i64::from(agent.filter.at(agent.at.at(point)).cost(grid.cost_at(point)));
         let usual_cost = cost_of(agent.local_path.next().unwrap_or(agent.at.point)).max(1);
         let straight = i64::from(grid.rules.straight);
+        let involves_big = self.involves_big(id, pushed);
+        // Otherwise its own next step is its best, and needs no weighing.
+        let weighs_next = must_move && (involves_big || agent.is_queuing);
 
         let mut ranked = SmallVec::<(i64, u32, Choice), 9>::new();
-        ranked.extend(next.map(|next| (if partner.is_some() { i64::MAX } else { 0 }, 0, next)));
         for dir in grid.rules.topology.dirs() {
             let point = agent.at.point + dir.offset();
-            let Some(choice) =
-                self.choice_of(id, point).filter(|choice| next.is_none_or(|next| next.to != choice.to))
-            else {
-                continue;
+            let is_next = agent.local_path.next() == Some(point);
+            let is_backward = || {
+                let heading = agent.local_path.next().map_or(IVec2::ZERO, |next| next - agent.at.point);
+                grid.rules.topology.dot(heading.as_dvec2(), dir.offset().as_dvec2()) < 0.0
             };
+            if is_next && !weighs_next || !must_move && is_backward() {
+                continue;
+            }
+            let Some(choice) = self.choice_of(id, point) else { continue };
             // Nobody steps aside through a one-way edge, since there may be no way back.
-            if !grid.is_regular() && !grid.moves(grid.index(point)).has(dir.opposite()) {
+            if !is_next && !grid.is_regular() && !grid.moves(grid.index(point)).has(dir.opposite()) {
                 continue;
             }
-            let claims = self.occupancy.at(choice.to);
-            let is_backward = agent.local_path.next().is_some_and(|next| {
-                grid.rules.topology.dot((next - agent.at.point).as_dvec2(), dir.offset().as_dvec2()) < 0.0
-            });
-            if claims.claimer.get().is_some()
-                || claims.shadows > 0
-                || pusher.or(partner).is_none()
-                    && (is_backward
-                        || claims.holder.get().is_some_and(|holder| self.agents[holder].is_parked()))
-                || claims.holder.get().is_some_and(|holder| self.has_had_turn(holder, first))
-            {
-                continue;
-            }
+            let Some(mut score) = self.crowding(&choice, push, must_move) else { continue };
             let step = i64::from(grid.length(dir));
+            let most_excess = if must_move { step } else { straight - step };
             let excess = step
-                + self
-                    .rejoin(
-                        id,
-                        grid,
-                        agent.at.point,
-                        point,
-                        if pusher.or(partner).is_some() { step } else { straight - step },
-                    )
-                    .map_or(step, |way| way.excess);
-            let mut score = 10 * (excess.max(0) * usual_cost + (cost_of(point) - usual_cost).max(0) * step)
+                + self.rejoin(id, grid, agent.at.point, point, most_excess).map_or(step, |way| way.excess);
+            score += 10 * (excess.max(0) * usual_cost + (cost_of(point) - usual_cost).max(0) * step)
                 / (straight * usual_cost)
                 + 1;
-            score += claims
-                .holder
-                .get()
-                .map_or(0, |holder| if self.agents[holder].is_parked() { SOMEONES_SLOT } else { OCCUPIED });
-            let mut others = pusher.into_iter().chain(partner);
-            if others.any(|other| self.agents[other].local_path.points().take(3).any(|tile| tile == point)) {
-                score += IN_THE_WAY;
-            }
-            if pusher.is_some_and(|pusher| self.is_pushed_in_vain(grid, pusher, id, agent.at.point, point)) {
+            let others = pushed.map(|pushed| pushed.by).into_iter().chain(partner);
+            let first = pushed.map(|pushed| pushed.first).filter(|_| involves_big);
+            score += IN_THE_WAY
+                * others.chain(first).map(|other| self.hindrance(id, point, other)).max().unwrap_or(0);
+            if !involves_big
+                && pushed
+                    .is_some_and(|pushed| self.is_pushed_in_vain(grid, pushed.by, id, agent.at.point, point))
+            {
                 score += TRAP;
             }
-            if pusher.or(partner).is_some() || score <= WAITING {
+            // There it would have to be pushed on, and then come back through the one that pushed it.
+            if pushed.is_some() && self.agents[push.first].slot.is_some_and(|slot| slot.site == choice.to) {
+                score += SOMEONES_SLOT;
+            }
+            if agent.mouth.is_some() && is_narrow(grid, point, agent.width().max(agent.patience.widest_met)) {
+                score += TRAP;
+            }
+            if must_move && self.booking(id).is_some_and(|booking| booking.to == choice.to) {
+                score -= BOOKED;
+            }
+            if must_move || score <= WAITING {
                 // Ties are broken differently each time, so that no cycle of moves can last.
                 let shuffle =
                     (*self.round ^ (id as u32) << 12 ^ (dir.index() as u32) << 28).wrapping_mul(0x9E37_79B1);
                 ranked.push((score, (shuffle ^ shuffle >> 15).wrapping_mul(0x85EB_CA6B), choice));
             }
         }
+        if let Some(next) = next
+            && !weighs_next
+        {
+            // Clearing a way takes time, so a step aside is tried first, unless the last step led nowhere.
+            let is_getting_on = agent.patience.last_progress >= agent.last_step && self.booking(id).is_none();
+            let score =
+                if is_getting_on && !self.is_plainly_best(&next, pushed, id) { WAITING + 1 } else { 0 };
+            ranked.push((if partner.is_some() { i64::MAX } else { score }, 0, next));
+        }
         ranked.sort_unstable_by_key(|&(score, shuffle, _)| (score, shuffle));
-        ranked.into_iter().map(|(.., choice)| choice).collect()
+        ranked.into_iter().rev().map(|(.., choice)| choice).collect()
+    }
+
+    /// What the units on the tiles of a step aside count against it. `None` if they rule it out.
+    fn crowding(&self, choice: &Choice, push: Push, must_move: bool) -> Option<i64> {
+        let is_big = self.agents[push.by].is_big();
+        let on_tile = |tile: Site| {
+            let claims = self.occupancy.at(tile);
+            let is_busy = claims.claimer.get().is_some() || claims.shadows > 0;
+            if is_busy && !(is_big && must_move) || self.booker_against(push, claims).is_some() {
+                return None;
+            }
+            let is_wanted = push.cleared_for.is_some() && claims.booker.get() == push.cleared_for;
+            let score = if is_busy { BUSY } else { 0 } + if is_wanted { 2 * IN_THE_WAY } else { 0 };
+            let Some((holder, other)) = claims.holder.get().map(|holder| (holder, &self.agents[holder]))
+            else {
+                return Some(score);
+            };
+            let is_slow = is_big || other.is_big();
+            if other.step.is_none() && !self.can_push(push, holder)
+                || !must_move && (is_slow || other.is_parked())
+            {
+                return None;
+            }
+            Some(
+                score
+                    + if other.is_parked() { SOMEONES_SLOT } else { OCCUPIED }
+                    + if is_slow { BUSY } else { 0 },
+            )
+        };
+        match is_big {
+            true => self
+                .tiles_for(push.by, choice)
+                .into_iter()
+                .try_fold(0, |most, tile| Some(on_tile(tile)?.max(most))),
+            false => on_tile(choice.to),
+        }
+    }
+
+    /// How many steps an agent on `place` would be from clearing the way that `other` is about to go.
+    fn hindrance(&self, id: AgentId, place: IVec2, other: AgentId) -> i64 {
+        let (agent, other) = (&self.agents[id], &self.agents[other]);
+        let way = other.local_path.points().take(usize::from(agent.width() + other.width()) + 1);
+        way.map(|other_place| agent.overlap(place, other, other_place)).max().unwrap_or(0).into()
     }
 
     /// The best direct way from `beside` onto the local path that begins next to `start`, if it costs at most

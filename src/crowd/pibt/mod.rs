@@ -5,32 +5,32 @@
 //! wants to go. If that one cannot make way, the first tries its next choice.
 
 mod choices;
+mod clearing;
+mod priority;
 mod swap;
 
-use self::choices::Push;
+use bevy::math::Vec2;
+use smallvec::SmallVec;
+
+use self::choices::{Attempt, Push};
 use super::{
     Traffic,
     agent::{AgentId, Move, Presence},
+    corridors::Queue,
 };
-use crate::grid::Site;
 pub(crate) use choices::{Choice, can_pass_by};
 
 /// The longest line of units that one unit can push.
-const MOST_PUSHED: usize = 48;
+const MOST_PUSHED: usize = 128;
 /// A unit that has to wait looks again after this part of a step's time, if nothing wakes it sooner.
 const NAP: f64 = 0.5;
 /// The longer it has stood, the longer it naps, up to so many seconds.
 const LONGEST_NAP: f64 = 0.5;
-
 /// After the time of so many steps, a unit books a tile that the diagonals of others keep free.
 const BOOK_AFTER: f64 = 4.0;
-
-/// What came of trying one choice.
-enum Attempt {
-    Taken,
-    /// It may be open once this agent has moved.
-    Barred(Option<AgentId>),
-}
+/// Where a big unit is involved, one that has moved nobody for the time of so many steps, and so many seconds,
+/// gives up its priority. The other may be cornered, and able to leave only by pushing.
+const YIELD_AFTER: (f64, f64) = (8.0, 1.5);
 
 impl Traffic<'_> {
     pub fn decide_for(&mut self, resting: Vec<AgentId>) {
@@ -40,18 +40,30 @@ impl Traffic<'_> {
             let agent = &self.agents[id];
             let (until, awaited) = agent.sleep;
             let is_woken = || awaited.is_some_and(|other| self.agents[other].last_step == self.now);
-            if self.now < until && !is_woken() || agent.is_held || agent.is_parked() {
+            if self.now < until && !is_woken()
+                || agent.is_held
+                || agent.is_parked() && agent.offset == Vec2::ZERO
+            {
                 continue;
             }
-            self.find_slot(id);
+            // One that is making way goes on when it is pushed again.
+            if self.booking(id).is_some_and(|booking| booking.rank.1 != id) {
+                continue;
+            }
+            let may_go_on = self.find_slot(id);
             let agent = &self.agents[id];
             if agent.presence == Presence::Ghost {
                 self.step_ghost(id);
-            } else if agent.wants_to_move() && agent.can_step() {
-                awake.push((self.rank(id), id));
+            } else if may_go_on && agent.wants_to_move() && agent.can_step() {
+                if agent.slot.is_some() {
+                    self.measure_depth(id);
+                }
+                awake.push(self.rank(id));
+            } else if agent.offset != Vec2::ZERO && agent.can_step() {
+                self.recentre(id);
             }
         }
-        awake.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        awake.sort_unstable();
         for (position, &(_, id)) in awake.iter().enumerate() {
             self.prefetch(awake[position + 1..].iter().map(|&(_, id)| id));
             if self.agents[id].decided_in != *self.round {
@@ -60,170 +72,216 @@ impl Traffic<'_> {
         }
     }
 
-    /// The lowest goes first. Of those ordered together, that is the one with the farthest to go.
-    fn rank(&self, id: AgentId) -> f64 {
-        let agent = &self.agents[id];
-        agent.since - 1e-9 * f64::from(agent.journey.as_ref().map_or(0, |journey| journey.step_count))
+    /// What an agent passes on to those in its way: its own turn, or the one that it has been lent.
+    fn push_by(&self, id: AgentId, pushed: Option<Push>) -> Push {
+        let is_paced = self.agents[id].is_paced();
+        match pushed {
+            Some(push) => Push {
+                by: id,
+                cleared_for: self.agents[push.by].is_big().then_some(push.by),
+                depth: push.depth + 1,
+                is_paced: is_paced && push.is_paced,
+                ..push
+            },
+            None => Push { by: id, first: id, rank: self.rank(id), cleared_for: None, depth: 1, is_paced },
+        }
     }
 
-    /// Whether an agent has chosen to stand, so that the turn of `first` cannot move it. One that waits
-    /// for its own way has, if it ranks higher.
-    pub fn has_had_turn(&self, id: AgentId, first: AgentId) -> bool {
-        let agent = &self.agents[id];
-        agent.step.is_none()
-            && (agent.decided_in == *self.round
-                || agent.is_held
-                || agent.wants_to_move() && self.rank(id) < self.rank(first))
-    }
-
-    /// Finds an agent a step, and tells whether it has one.
-    fn decide(&mut self, id: AgentId, push: Option<Push>) -> bool {
+    /// Finds an agent a step.
+    fn decide(&mut self, id: AgentId, pushed: Option<Push>) -> Attempt {
         self.agents[id].decided_in = *self.round;
         self.review_local_path(id);
         // One that is pushed off the tile that it stands on could not stay there.
-        self.trade_slots(id, push.is_none());
-        if push.is_none() && !self.agents[id].wants_to_move() {
-            return false;
+        self.trade_slots(id, pushed.is_none());
+        if pushed.is_none() && (!self.agents[id].wants_to_move() || self.trade_places(id)) {
+            return Attempt::Barred(None);
         }
         let partner = self.swap_partner(id);
-        let mut awaited = None;
-        let mut take_any = |traffic: &mut Self, choices: &[Choice]| {
-            choices.iter().any(|choice| match traffic.attempt(id, choice, push) {
-                Attempt::Taken => true,
-                Attempt::Barred(blocker) => {
-                    awaited = awaited.or(blocker);
-                    false
+        match pushed {
+            Some(push) => self.share_hope(push.first, id),
+            None => {
+                let queue = if partner.is_none() {
+                    self.take_pass(id)
+                        .err()
+                        .or_else(|| Some(Queue { mouth: None, behind: self.latecomer(id)? }))
+                } else {
+                    None
+                };
+                self.set_queue(id, queue);
+                if let Some(Queue { behind, .. }) = queue {
+                    // Anyone may still push it in this round.
+                    self.agents[id].decided_in = 0;
+                    self.cancel_booking(id);
+                    self.wait(id, Some(behind), false);
+                    return Attempt::Barred(Some(behind));
                 }
-            })
-        };
-        // Mostly the next tile is free, and the others need not be weighed.
-        let next = self.next_choice(id, push.is_some());
-        let obvious = next.filter(|choice| partner.is_none() && self.occupancy.at(choice.to).is_free_for(id));
-        if take_any(self, obvious.as_slice()) {
-            return true;
+            }
         }
-        let choices = self.choices(id, push, partner);
-        if take_any(self, &choices) {
-            partner.into_iter().for_each(|partner| self.pull(id, partner));
-            return true;
-        }
-        next.into_iter().for_each(|next| self.go_round_squeeze(id, next));
-        self.wait(id, next.map(|next| next.to), awaited);
-        false
-    }
-
-    /// Puts an agent to sleep that could not step to `wanted`.
-    fn wait(&mut self, id: AgentId, wanted: Option<Site>, awaited: Option<AgentId>) {
-        let hope = awaited
-            .map(|other| &self.agents[other])
-            .filter(|other| other.order.is_some() && !other.is_frozen())
-            .map(|other| other.patience.last_hope);
-        let agent = &mut self.agents[id];
-        agent.patience.last_hope = agent.patience.last_hope.max(hope.unwrap_or(0.0));
-        let (waited, shortest_nap) = (self.now - agent.last_step, (NAP * agent.step_seconds()).min(0.25));
-        let is_starving = waited > BOOK_AFTER * agent.step_seconds();
-        // The diagonals of a stream overlap in time, so such a tile would never come free.
-        let booked = wanted.filter(|&tile| is_starving && self.occupancy.at(tile).shadows > 0);
-        let nap =
-            if booked.is_some() { shortest_nap } else { shortest_nap.max((NAP * waited).min(LONGEST_NAP)) };
-        agent.sleep = (self.now + nap, awaited);
-        self.bookings.extend(booked.map(|tile| (tile, agent.sleep.0)));
-    }
-
-    /// Has a swap's partner follow into the tile that `leader` is leaving.
-    fn pull(&mut self, leader: AgentId, partner: AgentId) {
-        let agent = &self.agents[partner];
-        if agent.step.is_none()
-            && !agent.is_held
-            && agent.can_be_pushed()
-            && !(agent.is_parked() && agent.journey.is_some())
-            && let Some(choice) = self.choice_of(partner, self.agents[leader].at.point)
-            && let Attempt::Taken = self.attempt(partner, &choice, None)
+        let (push, next) = (self.push_by(id, pushed), self.next_choice(id, pushed.is_some()));
+        // Mostly the next place is free, and the others need not be weighed.
+        if let Some(next) = next
+            && partner.is_none()
+            && push.cleared_for.is_none()
+            && !self.agents[id].is_queuing
+            && self.is_free(id, &next)
+            && let Some(choice) = self.aim(id, next)
+            && self.attempt(&choice, push) == Attempt::Taken
         {
-            self.agents[partner].decided_in = *self.round;
+            return Attempt::Taken;
+        }
+        if self.agents[id].offset != Vec2::ZERO {
+            self.recentre(id);
+            return Attempt::Pending(Some(id));
+        }
+        // If the best is known, the others are weighed only when it has failed.
+        let best = next.filter(|next| partner.is_none() && self.is_plainly_best(next, pushed, id));
+        let (mut choices, mut is_weighed, mut awaited) = (SmallVec::from_iter(best), false, None);
+        loop {
+            if choices.is_empty() && !std::mem::replace(&mut is_weighed, true) {
+                choices = self.choices(push, pushed, partner, if best.is_some() { None } else { next });
+            }
+            let Some(choice) = choices.pop() else { break };
+            match self.attempt(&choice, push) {
+                Attempt::Taken => {
+                    partner.into_iter().for_each(|partner| self.pull(id, partner));
+                    return Attempt::Taken;
+                }
+                Attempt::Pending(moving) => {
+                    self.agents[id].patience.last_headway = self.now;
+                    self.wait(id, moving, true);
+                    return Attempt::Pending(moving);
+                }
+                Attempt::Barred(blocker) => awaited = awaited.or(blocker),
+            }
+        }
+        let mut is_booking = false;
+        if let Some(next) = next {
+            self.go_round_squeeze(id, next);
+            let agent = &self.agents[id];
+            // The diagonals of a stream overlap in time, so such a tile would never come free.
+            let is_starving = self.now - agent.last_step > BOOK_AFTER * agent.step_seconds();
+            is_booking =
+                pushed.is_none() && is_starving && !agent.is_big() && self.occupancy.at(next.to).shadows > 0;
+            if is_booking {
+                self.book(push, next.to, &[next.to]);
+            }
+        }
+        if pushed.is_none()
+            && let Some(blocker) = awaited
+        {
+            self.yield_if_stuck(id, blocker);
+        }
+        self.wait(id, awaited, is_booking);
+        Attempt::Barred(awaited)
+    }
+
+    fn is_free(&self, id: AgentId, choice: &Choice) -> bool {
+        match self.agents[id].is_big() {
+            true => self.tiles_for(id, choice).iter().all(|&tile| self.occupancy.at(tile).is_free_for(id)),
+            false => self.occupancy.at(choice.to).is_free_for(id),
         }
     }
 
-    fn attempt(&mut self, id: AgentId, choice: &Choice, push: Option<Push>) -> Attempt {
-        let agent = &self.agents[id];
-        let mut step = Move { link: choice.link, ..Move::new(choice.to, choice.length) };
-        if agent.is_big() {
-            let swept = self.swept(id, &step).flat_map(|place| self.occupancy.under(agent.body, place));
-            if let Some(claims) = { swept }.find(|claims| !claims.is_free_for(id)) {
-                return Attempt::Barred(claims.holder.other_than(id).or(claims.claimer.get()));
-            }
-            self.set_off(id, step);
-            return Attempt::Taken;
+    fn yield_if_stuck(&mut self, id: AgentId, blocker: AgentId) {
+        let (agent, other) = (&self.agents[id], &self.agents[blocker]);
+        let time = self.seconds(id, YIELD_AFTER);
+        if (agent.is_big() || other.is_big())
+            && self.now - agent.patience.last_headway.max(agent.last_step) > time
+            && other.step.is_none()
+            && self.rank(id) < self.rank(blocker)
+        {
+            self.release_pass(id, usize::MAX);
+            self.cancel_booking(id);
+            self.send_to_back(id);
         }
+    }
 
-        let claims = self.occupancy.at(choice.to);
-        if claims.claimer.get().is_some() || claims.shadows > 0 {
-            return Attempt::Barred(claims.claimer.get());
+    /// A unit that waits for another, or makes way for it, has as much reason to hope.
+    fn share_hope(&mut self, from: AgentId, to: AgentId) {
+        let other = &self.agents[from];
+        if other.order.is_some() && !other.is_frozen() {
+            let hope = other.patience.last_hope.max(self.agents[to].patience.last_hope);
+            self.agents[to].patience.last_hope = hope;
         }
-        if let Some([first, second]) = choice.sides {
+    }
+
+    /// Puts an agent to sleep until `awaited` has finished a step, or for a nap.
+    fn wait(&mut self, id: AgentId, awaited: Option<AgentId>, is_brief: bool) {
+        awaited.into_iter().for_each(|other| self.share_hope(other, id));
+        let agent = &mut self.agents[id];
+        let (waited, shortest_nap) = (self.now - agent.last_step, (NAP * agent.step_seconds()).min(0.25));
+        let nap = if is_brief { shortest_nap } else { shortest_nap.max((NAP * waited).min(LONGEST_NAP)) };
+        agent.sleep = (self.now + nap, awaited);
+    }
+
+    fn attempt(&mut self, choice: &Choice, push: Push) -> Attempt {
+        let (id, claims) = (push.by, self.occupancy.at(choice.to));
+        let agent = &self.agents[id];
+        if push.depth > MOST_PUSHED {
+            return Attempt::Barred(None);
+        }
+        if agent.is_big() || claims.holder.get().is_some_and(|holder| self.agents[holder].is_big()) {
+            return self.clear_way(choice, push);
+        }
+        let keeper = claims.claimer.get().or_else(|| self.booker_against(push, claims));
+        if keeper.is_some() || claims.shadows > 0 {
+            return Attempt::Barred(keeper);
+        }
+        let mut step = Move { leader: claims.holder.get(), ..choice.step(agent.offset) };
+        if let Some(sides) = choice.sides {
             // Keeping one side free rules out both a squeeze and a crossing.
-            let has_unit = |side| self.occupancy.at(agent.at.at(side)).has_unit_besides(id);
-            let Some(grid) = self.nav_grid(id).map(|nav_grid| &nav_grid.grid) else {
-                return Attempt::Barred(None);
-            };
-            let is_booked = |side| self.bookings.contains_key(&agent.at.at(side));
-            step.shadow = [first, second]
-                .into_iter()
-                .find(|&side| !has_unit(side) && can_pass_by(grid, side) && !is_booked(side));
+            let grid = self.nav_grid(id).map(|nav_grid| &nav_grid.grid);
+            step.shadow = sides.into_iter().find(|&side| {
+                let claims = self.occupancy.at(agent.at.at(side));
+                !claims.has_unit_besides(id)
+                    && grid.is_some_and(|grid| can_pass_by(grid, side))
+                    && claims.booker.other_than(id).is_none_or(|booker| {
+                        self.booking(booker).is_none() || push.cleared_for == Some(booker)
+                    })
+            });
             if step.shadow.is_none() {
-                return Attempt::Barred(self.occupancy.at(agent.at.at(first)).holder.get());
+                return Attempt::Barred(self.occupancy.at(agent.at.at(sides[0])).holder.get());
             }
         }
-        step.leader = claims.holder.get();
         let Some((holder, other)) = step.leader.map(|holder| (holder, &self.agents[holder])) else {
-            self.set_off(id, step);
+            self.set_off(step, push);
             return Attempt::Taken;
         };
-        let is_paced = agent.is_paced() && push.is_none_or(|push| push.is_paced);
         if let Some(leaving) = other.step {
-            let is_in_line = push.is_some_and(|push| push.first == holder);
             let can_follow = other.is_paced()
-                && !other.is_big()
+                && leaving.is_centred()
                 && !leaving.is_backing
                 && leaving.link.is_none()
                 && ![other.at, agent.at].contains(&leaving.to);
-            if !can_follow || is_in_line && !is_paced {
+            if !can_follow || push.first == holder && !push.is_paced {
                 return Attempt::Barred(Some(holder));
             }
-            self.set_off(id, step);
+            self.set_off(step, push);
             return Attempt::Taken;
         }
-
-        let push = Push {
-            by: id,
-            first: push.map_or(id, |push| push.first),
-            depth: push.map_or(1, |push| push.depth + 1),
-            is_paced: is_paced && choice.link.is_none(),
-        };
-        // Companions trade goal slots, since pushing them would keep a whole gathering astir. One that has
-        // just reached its goal slot stays until its order has ended.
-        let stays = other.is_parked() && (other.journey.is_some() || self.are_companions(push.first, holder));
-        if stays
-            || self.has_had_turn(holder, push.first)
-            || !other.can_be_pushed()
-            || push.depth > MOST_PUSHED
-        {
+        if !self.can_push(push, holder) {
             return Attempt::Barred(Some(holder));
         }
-        self.set_off(id, step);
-        if self.decide(holder, Some(push)) {
-            return Attempt::Taken;
+        self.set_off(step, push);
+        let outcome =
+            self.decide(holder, Some(Push { is_paced: push.is_paced && choice.link.is_none(), ..push }));
+        match outcome {
+            Attempt::Taken => return outcome,
+            Attempt::Pending(_) => self.book(push, choice.to, &[choice.to]),
+            Attempt::Barred(_) => {}
         }
         self.take_back_step(id);
-        Attempt::Barred(Some(holder))
+        if let Attempt::Pending(_) = outcome { outcome } else { Attempt::Barred(Some(holder)) }
     }
 
-    fn set_off(&mut self, id: AgentId, step: Move) {
-        let agent = &mut self.agents[id];
+    fn set_off(&mut self, step: Move, push: Push) {
+        let is_for_order = self.agents[push.first].order.is_some();
+        let agent = &mut self.agents[push.by];
         if agent.is_parked() {
-            agent.since = self.now;
+            (agent.since, agent.is_returning) = (self.now, agent.order.is_none());
+            agent.patience.nudges = if is_for_order { 0 } else { agent.patience.nudges.saturating_add(1) };
             agent.note_progress(self.now);
         }
-        self.begin_step(id, step);
+        self.begin_step(push.by, step);
     }
 }

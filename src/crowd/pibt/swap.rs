@@ -1,16 +1,17 @@
 //! The swap rule (Okumura, "Improving LaCAM for Scalable Eventually Optimal Multi-Agent Pathfinding", 2023):
 //! two units that meet where pushing leads nowhere back out to a junction together.
 
-use bevy::math::IVec2;
+use bevy::math::{IVec2, Vec2};
 use smallvec::SmallVec;
 
+use super::choices::Attempt;
 use crate::{
-    crowd::{Traffic, agent::AgentId},
+    crowd::{
+        Traffic,
+        agent::{Agent, AgentId, Move, Presence},
+    },
     graph::Grid,
 };
-
-/// How far a corridor is followed.
-const LONGEST_CORRIDOR: usize = 128;
 
 impl Traffic<'_> {
     /// The unit with which an agent must swap places before it can go on.
@@ -28,7 +29,7 @@ impl Traffic<'_> {
                 .at(agent.at.at(point))
                 .holder
                 .get()
-                .filter(|&other| self.agents[other].can_be_pushed())
+                .filter(|&other| self.agents[other].makes_way_for(agent) && !self.agents[other].is_big())
         };
         let ahead = standing_on(next).filter(|&other| {
             self.agents[other].step.is_none() && self.agents[other].decided_in != *self.round
@@ -45,6 +46,59 @@ impl Traffic<'_> {
         self.leads_to_junction(grid, id, next, here).then_some(partner)
     }
 
+    /// Has a swap's partner follow into the tile that `leader` is leaving.
+    pub(super) fn pull(&mut self, leader: AgentId, partner: AgentId) {
+        let agent = &self.agents[partner];
+        if agent.step.is_none()
+            && !agent.is_held
+            && agent.offset == Vec2::ZERO
+            && !(agent.is_parked() && agent.journey.is_some())
+            && let Some(choice) = self.choice_of(partner, self.agents[leader].at.point)
+            && self.attempt(&choice, self.push_by(partner, None)) == Attempt::Taken
+        {
+            self.agents[partner].decided_in = *self.round;
+        } else if !self.agents[leader].is_paced() {
+            // Nobody can follow a unit that keeps its own time, so it lets the partner go first.
+            self.release_pass(leader, usize::MAX);
+            self.send_to_back(leader);
+            self.agents[partner].sleep = (0.0, None);
+        }
+    }
+
+    /// Has an agent that may do so pass through a friend on its next tile. Tells whether it did.
+    pub(super) fn trade_places(&mut self, id: AgentId) -> bool {
+        let agent = &self.agents[id];
+        let trade = || {
+            let there = self.next_choice(id, true)?;
+            let friend = self.occupancy.at(there.to).holder.get()?;
+            let other = &self.agents[friend];
+            let is_ready = |agent: &Agent| {
+                agent.step.is_none()
+                    && !agent.is_held
+                    && agent.offset == Vec2::ZERO
+                    && agent.presence == Presence::Solid
+                    && self.occupancy.at(agent.at).claimer.get().is_none()
+            };
+            let is_idle = other.order.is_none() && agent.order.is_some() && other.may_stop_on(agent.at);
+            let is_willing = is_idle || other.local_path.next() == Some(agent.at.point);
+            let back = self.choice_of(friend, agent.at.point)?;
+            (agent.may_trade_places_with(other) && is_willing && is_ready(agent) && is_ready(other))
+                .then_some((friend, there, back))
+        };
+        let Some((friend, there, back)) = agent.trades_places.then(trade).flatten() else { return false };
+        // Each keeps pace with the other, so that they change tiles at the same moment.
+        let is_paced = agent.is_paced() && self.agents[friend].is_paced();
+        if self.agents[friend].order.is_none() {
+            self.leave_slot(friend);
+            self.agents[friend].local_path = Default::default();
+        }
+        self.agents[friend].decided_in = *self.round;
+        for (mover, choice, other) in [(id, there, friend), (friend, back, id)] {
+            self.begin_step(mover, Move { leader: is_paced.then_some(other), ..choice.step(Vec2::ZERO) });
+        }
+        true
+    }
+
     /// The neighbours of `tile` but `from`, without those where nobody could step aside.
     fn ways_on(&self, grid: &Grid, id: AgentId, from: IVec2, tile: IVec2) -> SmallVec<IVec2, 8> {
         let exits = |tile: IVec2| {
@@ -57,7 +111,8 @@ impl Traffic<'_> {
                 .other_than(id)
                 .map(|other| &self.agents[other])
                 .is_some_and(|other| {
-                    other.is_parked() && (!other.can_be_pushed() || exits(point).0.count_ones() == 1)
+                    other.is_parked()
+                        && (!other.makes_way_for(&self.agents[id]) || exits(point).0.count_ones() == 1)
                 })
         };
         exits(tile)
@@ -99,9 +154,11 @@ impl Traffic<'_> {
     }
 
     fn leads_to_junction(&self, grid: &Grid, id: AgentId, mut from: IVec2, mut tile: IVec2) -> bool {
-        for _ in 0..LONGEST_CORRIDOR {
+        let start = tile;
+        for _ in 0..grid.open_tiles() {
             match self.ways_on(grid, id, from, tile)[..] {
                 [] => return false,
+                [only] if only == start => return false,
                 [only] => (from, tile) = (tile, only),
                 _ => return true,
             }

@@ -295,7 +295,9 @@ impl Chaos {
         let (spot, profile) = (self.spot()?, self.profile());
         let unit = self.game.spawn((FollowPath::new(15.0).reporting_tiles(), profile));
         if self.scene.has_crowds && self.random.u8(..4) > 0 {
-            self.game.entity(unit).insert(Occupant::default());
+            let mut occupant = Occupant::default().on_team(u32::from(self.random.u8(..8) == 0));
+            occupant.trades_places = self.random.u8(..4) == 0;
+            self.game.entity(unit).insert(occupant);
         }
         self.scene.units.push(unit);
         self.put(unit, spot)
@@ -331,11 +333,28 @@ impl Chaos {
 
     /// Gives an order, or replaces one.
     fn order(&mut self) -> Option<()> {
+        if self.scene.has_crowds && self.random.u8(..12) == 0 {
+            return self.order_group();
+        }
         let unit = self.pick(UNITS)?;
         let own_map = self.game.get::<OnMap>(unit)?.0;
         let goal = if self.random.bool() { self.spot_on(own_map)? } else { self.spot()? };
         self.game.send(unit, goal);
         self.referee.note_order(unit, Some(self.scene.point(goal.0, goal.1)));
+        Some(())
+    }
+
+    fn order_group(&mut self) -> Option<()> {
+        let units = [self.pick(UNITS)?, self.pick(UNITS)?, self.pick(UNITS)?];
+        let goal = self.spot()?;
+        GroupMove::new(units, goal).apply(self.game.world());
+        for unit in units {
+            let Some(&[Goal::Tile(place)]) = self.game.get::<PathRequest>(unit).map(PathRequest::goals)
+            else {
+                panic!("{unit} has no order")
+            };
+            self.referee.note_order(unit, Some(self.scene.point(goal.0, place.cell)));
+        }
         Some(())
     }
 

@@ -1,6 +1,9 @@
 //! Units that take up room.
 
+mod groups;
+mod mixed;
 mod orders;
+mod teams;
 
 use std::collections::{HashMap, HashSet};
 
@@ -26,16 +29,16 @@ pub fn sent(game: &mut Game, from: TilePos, to: TilePos) -> Entity {
     unit
 }
 
-/// The place that a unit stands on, by its `Transform`.
-fn place(game: &mut Game, model: &Model, unit: Entity) -> Point {
-    let size = game.get::<Profile>(unit).map_or(1, Profile::size);
-    let middle = if model.is_hex() {
-        Vec2::ZERO
-    } else {
-        model.axes() * Vec2::splat(f32::from(size - 1) / 2.0) * TILE
+/// The places that units stand on, by their `Transform`s.
+fn places(game: &mut Game, model: &Model, units: &[Entity]) -> Vec<Point> {
+    let lowest_tile = |&unit: &Entity| {
+        let size = if model.is_hex() { 1 } else { game.get::<Profile>(unit).map_or(1, Profile::size) };
+        game.position(unit) - model.axes() * Vec2::splat(f32::from(size - 1) / 2.0) * TILE
     };
-    let position = game.position(unit) - middle;
-    model.point(game.ask(|pathfinder| pathfinder.tile_at(position)).unwrap())
+    let positions: Vec<Vec2> = units.iter().map(lowest_tile).collect();
+    game.ask(|pathfinder| {
+        positions.iter().map(|&position| model.point(pathfinder.tile_at(position).unwrap())).collect()
+    })
 }
 
 /// Checks the rules of a crowd, frame after frame.
@@ -52,8 +55,8 @@ impl Referee {
     #[track_caller]
     pub fn check(&mut self, game: &mut Game, units: &[Entity]) {
         let (map, mut covered, mut moves) = (game.map, HashMap::new(), HashSet::new());
-        for &unit in units {
-            let (now, position) = (place(game, &self.model, unit), game.position(unit));
+        for (&unit, now) in units.iter().zip(places(game, &self.model, units)) {
+            let position = game.position(unit);
             let body = Model {
                 size: game.get::<Profile>(unit).map_or(1, |profile| profile.size().into()),
                 ..self.model.clone()

@@ -43,7 +43,9 @@ fn spawn_unit(game: &mut Game, number: u32, random: &mut Rng) -> Entity {
     let follow = FollowPath::new(random.u32(5..14) as f32).reporting_tiles();
     game.entity(unit).insert((Number(number), follow, profile));
     if number % 2 == 1 {
-        game.entity(unit).insert(Occupant::default());
+        let mut occupant = Occupant::default().on_team(u32::from(number % 10 == 3));
+        occupant.trades_places = number % 10 == 5;
+        game.entity(unit).insert(occupant);
     }
     unit
 }
@@ -112,6 +114,9 @@ pub fn play(game: Game, kind: TilemapType, mut meddle: impl FnMut(&mut Game, &[E
         if frame % 250 == 0 {
             let rally = PathRequest::to(tile(random)).or_nearest();
             units.iter().for_each(|&unit| game.send(unit, rally.clone()));
+        }
+        if frame % 250 == 150 {
+            GroupMove::new(units[..30].to_vec(), tile(random)).apply(game.world());
         }
         let [seeker, sought] = [(); 2].map(|()| units[random.u32(..UNITS) as usize]);
         let answers = game.ask(|pathfinder| ask(pathfinder, seeker, sought));
