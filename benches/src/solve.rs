@@ -7,11 +7,14 @@ use bevy_tilepath::prelude::*;
 
 use crate::{
     Result,
-    map::{Map, Rules, cost_of, read_folder, read_scenario},
+    map::{Map, Rules, Topology, cost_of, read_folder, read_scenario},
     world::{Game, Source},
 };
 
 pub fn solve(map: &Map, source: Source) -> Result<()> {
+    if source == Source::Chunk && map.rules.topology == Topology::Hex {
+        return Err("a TilemapChunk has square tiles, so it cannot hold a hex map".into());
+    }
     let mut game = Game::empty().with_map_in(source, map).keeping_paths();
     let mut output = std::io::stdout().lock();
     for (number, line) in (1..).zip(std::io::stdin().lines()) {
