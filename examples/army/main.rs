@@ -1,5 +1,5 @@
 //! An army of pawns, fast riders and big ogres that never overlap, on a map whose bridges and gates they have
-//! to share, and whose far side an enemy patrols.
+//! to share, and whose far side an enemy guards.
 
 #[path = "../common/mod.rs"]
 mod common;

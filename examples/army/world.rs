@@ -6,7 +6,7 @@ use bevy_tilepath::prelude::*;
 
 use crate::{
     common::{figures::Figure, text_map::TextMap, tileset::Tileset},
-    enemy::guard,
+    enemy::{Patrol, guard},
     selection::Selected,
 };
 
@@ -59,8 +59,11 @@ fn spawn(mut commands: Commands, assets: Res<AssetServer>) {
             commands.spawn((sprite, body, FollowPath::new(speed), Occupant::default(), Selected(true)));
         }
     }
-    for (x, y) in (0..3).flat_map(|x| (0..12).map(move |y| (86 + 2 * x, 3 + 2 * y))) {
-        let beat = [TilePos::new(x, y + 34), TilePos::new(x, y)];
-        commands.spawn(guard(map.world_pos(beat[1]), beat, &assets));
+    for (x, y) in (0..2).flat_map(|x| (0..8).map(move |y| (84 + 5 * x, 3 + 7 * y + 3 * x))) {
+        commands.spawn(guard(map.world_pos(TilePos::new(x, y)), &assets));
+    }
+    for y in (2..30).step_by(4) {
+        let beat = [TilePos::new(126, y + 34), TilePos::new(126, y)];
+        commands.spawn((guard(map.world_pos(beat[1]), &assets), Patrol(beat)));
     }
 }

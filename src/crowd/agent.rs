@@ -128,7 +128,7 @@ pub(super) struct Patience {
     pub last_progress: f64,
     /// The same for the queue that it stands in.
     pub last_hope: f64,
-    /// When it last moved, had others move, or gave up its priority.
+    /// When it last got on, or gave up its priority.
     pub last_headway: f64,
     /// How often units without orders have pushed it off its goal slot since one with an order did.
     pub nudges: u8,

@@ -31,6 +31,8 @@ const BOOK_AFTER: f64 = 4.0;
 /// Where a big unit is involved, one that has moved nobody for the time of so many steps, and so many seconds,
 /// gives up its priority. The other may be cornered, and able to leave only by pushing.
 const YIELD_AFTER: (f64, f64) = (8.0, 1.5);
+/// The same for one that moves others about without getting on itself.
+const CLEARS_FOR: (f64, f64) = (24.0, 5.0);
 
 impl Traffic<'_> {
     pub fn decide_for(&mut self, resting: Vec<AgentId>) {
@@ -147,7 +149,11 @@ impl Traffic<'_> {
                     return Attempt::Taken;
                 }
                 Attempt::Pending(moving) => {
-                    self.agents[id].patience.last_headway = self.now;
+                    if pushed.is_none()
+                        && self.now - self.agents[id].patience.last_headway > self.seconds(id, CLEARS_FOR)
+                    {
+                        self.give_up_priority(id);
+                    }
                     self.wait(id, moving, true);
                     return Attempt::Pending(moving);
                 }
@@ -190,9 +196,7 @@ impl Traffic<'_> {
             && other.step.is_none()
             && self.rank(id) < self.rank(blocker)
         {
-            self.release_pass(id, usize::MAX);
-            self.cancel_booking(id);
-            self.send_to_back(id);
+            self.give_up_priority(id);
         }
     }
 

@@ -37,7 +37,9 @@ impl Traffic<'_> {
     }
 
     /// Has an agent rank below all who have been ordered so far.
-    pub(super) fn send_to_back(&mut self, id: AgentId) {
+    pub(super) fn give_up_priority(&mut self, id: AgentId) {
+        self.release_pass(id, usize::MAX);
+        self.cancel_booking(id);
         let agent = &mut self.agents[id];
         agent.since = self.now + HEAD_START * f64::from(agent.body.size - 1);
         agent.patience.last_headway = self.now;

@@ -59,8 +59,7 @@ impl Traffic<'_> {
             self.agents[partner].decided_in = *self.round;
         } else if !self.agents[leader].is_paced() {
             // Nobody can follow a unit that keeps its own time, so it lets the partner go first.
-            self.release_pass(leader, usize::MAX);
-            self.send_to_back(leader);
+            self.give_up_priority(leader);
             self.agents[partner].sleep = (0.0, None);
         }
     }
