@@ -5,6 +5,7 @@ mod crowd;
 mod crowds;
 mod engines;
 mod generate;
+mod living;
 mod map;
 mod report;
 mod solve;
@@ -54,6 +55,9 @@ enum Command {
     },
     /// Scores the crowds on the multi-agent benchmark maps in a folder.
     Crowds(crowds::Options),
+    Crowds { folder: PathBuf },
+    /// Plays games that edit, chase and re-order on each map, and prints a Markdown table.
+    Living(living::Options),
     /// Measures every speed target, and prints a Markdown table.
     Report(report::Options),
     /// Checks every query of every scenario in a folder against its published length.
@@ -72,6 +76,8 @@ fn main() -> ExitCode {
             Map::read(&map, rules).and_then(|map| crowd::print(&map, &scenario, units))
         }
         Command::Crowds(options) => crowds::print(&options),
+        Command::Crowds { folder } => crowd::score(&folder),
+        Command::Living(options) => living::print(&options),
         Command::Report(options) => report::print(&options),
         Command::Verify { folder } => solve::verify(&folder),
     };

@@ -24,6 +24,8 @@ impl TilePathDiagnosticsPlugin {
     pub const WAITING: DiagnosticPath = DiagnosticPath::const_new("tilepath/waiting");
     /// The nodes that the orders' searches expanded.
     pub const EXPANDED: DiagnosticPath = DiagnosticPath::const_new("tilepath/expanded");
+    /// How much of the [`PathBudget`](crate::PathBudget) the last run used.
+    pub const WORK: DiagnosticPath = DiagnosticPath::const_new("tilepath/work");
     /// The searches that overran the budget, because edits kept cutting their routes.
     pub const OVERRUNS: DiagnosticPath = DiagnosticPath::const_new("tilepath/overruns");
     /// The milliseconds that the plugin's systems took, without the observers of its events.
@@ -42,6 +44,7 @@ impl Plugin for TilePathDiagnosticsPlugin {
         let units = [
             (Self::WAITING, ""),
             (Self::EXPANDED, ""),
+            (Self::WORK, ""),
             (Self::OVERRUNS, ""),
             (Self::TIME, "ms"),
             (Self::MAP_MEMORY, "B"),
@@ -71,6 +74,7 @@ fn measure(
     diagnostics.add_measurement(&Paths::TIME, || elapsed.as_secs_f64() * 1000.0);
     diagnostics.add_measurement(&Paths::WAITING, || orders.without_path() as f64);
     diagnostics.add_measurement(&Paths::EXPANDED, || expanded as f64);
+    diagnostics.add_measurement(&Paths::WORK, || planner.budget_spent());
     diagnostics.add_measurement(&Paths::OVERRUNS, || overruns as f64);
     diagnostics.add_measurement(&Paths::MAP_MEMORY, || (maps.bytes() + graphs.bytes()) as f64);
     diagnostics.add_measurement(&Paths::SEARCH_MEMORY, || {

@@ -69,12 +69,19 @@ pub(crate) struct Planner {
     usual_cost: Work,
     /// The last tick had no work to spare.
     was_saturated: bool,
+    /// The work that it took.
+    spent: Work,
 }
 
 impl Planner {
     /// The nodes expanded, and the searches that overran the budget, in the last run.
     pub fn effort(&self) -> (u64, u64) {
         self.workers.iter().fold((0, 0), |sum, worker| (sum.0 + worker.expanded, sum.1 + worker.overruns))
+    }
+
+    /// How much of the budget the last run used.
+    pub fn budget_spent(&self) -> f64 {
+        self.spent as f64 / PathBudget(1).work() as f64
     }
 
     pub fn bytes(&self) -> usize {
@@ -145,8 +152,11 @@ fn plan(
     run.planner.was_saturated = run.work <= 0;
     // What the searches overdrew, as by taking a snapshot, comes off the reserve.
     let mut spare = (run.work + reserve).max(reserve / 8);
+    let overdraft = spare - (run.work + reserve);
     graphs.active().for_each(|graph| graph.repair_indices(&mut spare));
     graphs.active().for_each(|graph| graph.build_indices(&mut spare));
+
+    run.planner.spent = budget + overdraft - spare;
 
     let mut outcomes = run.outcomes;
     if !outcomes.is_empty() {
