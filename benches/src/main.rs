@@ -55,7 +55,6 @@ enum Command {
     },
     /// Scores the crowds on the multi-agent benchmark maps in a folder.
     Crowds(crowds::Options),
-    Crowds { folder: PathBuf },
     /// Plays games that edit, chase and re-order on each map, and prints a Markdown table.
     Living(living::Options),
     /// Measures every speed target, and prints a Markdown table.
@@ -76,7 +75,6 @@ fn main() -> ExitCode {
             Map::read(&map, rules).and_then(|map| crowd::print(&map, &scenario, units))
         }
         Command::Crowds(options) => crowds::print(&options),
-        Command::Crowds { folder } => crowd::score(&folder),
         Command::Living(options) => living::print(&options),
         Command::Report(options) => report::print(&options),
         Command::Verify { folder } => solve::verify(&folder),

@@ -95,6 +95,7 @@ impl NavGraph {
     pub fn settle(&mut self) {
         for nav_grid in &mut self.nav_grids {
             nav_grid.regions.settle(&nav_grid.grid);
+            nav_grid.jumps.iter_mut().for_each(|jumps| jumps.settle(&nav_grid.grid));
         }
     }
 
@@ -217,6 +218,13 @@ impl NavGraph {
                 nav_grid.changed_at = self.clock;
             }
         }
+    }
+
+    pub fn lacks_landmarks(&self) -> bool {
+        self.nav_grids
+            .iter()
+            .flat_map(|nav_grid| &nav_grid.landmarks)
+            .any(|landmarks| landmarks.lacks_lanes())
     }
 
     pub fn indices_ready(&self) -> bool {

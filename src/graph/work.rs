@@ -20,6 +20,8 @@ pub(crate) const JUMP: Work = 16;
 pub(crate) const SCAN: Work = 3;
 /// Passing one tile's landmark distances on to its neighbours.
 pub(crate) const SPREAD: Work = 64;
+/// Looking up the links that leave a tile, which mostly waits for memory.
+pub(crate) const LINK: Work = 150;
 /// Looking at one tile in a pass over many.
 pub(crate) const SWEEP: Work = 8;
 /// One tile of a straight line that is tested for clearance.

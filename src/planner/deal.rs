@@ -78,10 +78,6 @@ impl PlanningRun<'_> {
                 };
                 // A route that is merely hoped to be better is not worth a frame over budget.
                 let is_desperate = order.restarts >= 2 * PATIENCE && !order.state().seeks_shortcut();
-                // Finding the tile that is nearest to many goals cannot be sliced, so few such jobs are dealt at once.
-                if query.or_nearest && query.goals.targets.has_choice() {
-                    self.work -= work::RESOLVE * query.goals.targets.len() as Work;
-                }
                 let is_harried =
                     order.restarts >= PATIENCE && !is_desperate && !is_stepped && field.is_none();
                 let snapshot = is_harried.then(|| {

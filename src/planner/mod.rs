@@ -145,8 +145,9 @@ fn plan(
     run.pick_up(&graphs);
 
     run.update_fields(&graphs);
-    // Building indices waits for spare work, unless there has been none.
-    let reserve = if run.planner.was_saturated && !graphs.indices_ready() { run.work / 4 } else { 0 };
+    // Building indices waits for spare work, unless there has been none. Worn landmarks still serve.
+    let part = if graphs.active().any(|graph| graph.lacks_landmarks()) { 4 } else { 16 };
+    let reserve = if run.planner.was_saturated && !graphs.indices_ready() { run.work / part } else { 0 };
     run.work -= reserve;
     run.search(&graphs, budget);
     run.planner.was_saturated = run.work <= 0;

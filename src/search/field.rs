@@ -152,7 +152,7 @@ impl DistanceField {
         let mut is_near = false;
         for &(map, Change { area, .. }) in edits {
             let radius = area.size().max_element() as u32 + self.goals.reach() + 1;
-            self.goals.targets.for_each_near(Site { map, point: area.min }, radius, |_, _| is_near = true);
+            self.goals.targets.for_each_near(Site { map, point: area.min }, radius, |_| is_near = true);
         }
         if is_near {
             let ends = self.find_ends(graph);

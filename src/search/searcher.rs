@@ -1,5 +1,7 @@
 //! Runs the search loop for one query after another, on memory that it keeps.
 
+use std::cell::Cell;
+
 use super::{
     best_first::{Frontier, OpenList, Progress, Tally},
     expand::{Expansion, GridExpander, JumpTargets, SearchContext},
@@ -266,8 +268,9 @@ impl Searcher {
         }
         let Stage::Nearest(nearest) = &mut self.stage else { return None };
         // Nodes close cheapest first, so the first of equally near ones is the cheapest.
-        let mut left = 0;
-        let keep_nearest = |id: NodeId, _| {
+        let measuring = Cell::new(0);
+        let mut keep_nearest = |id: NodeId, _| {
+            let mut left = 0;
             let nav_grid = &graph.nav_grids()[graph.nav_grid_of(id)];
             let (grid, site) = (&nav_grid.grid, nav_grid.site(id));
             let best = nearest.map_or(u64::MAX, |(least, _)| least);
@@ -277,12 +280,26 @@ impl Searcher {
             {
                 *nearest = Some((distance, id));
             }
+            measuring.update(|work| work - left);
             false
         };
-        let open = &mut self.buckets;
-        let progress =
-            self.state.run(graph, query, open, (), Expansion::Canonical, keep_nearest, recorder, work);
-        *work += left;
+        // The loop does not see what measuring takes, so it runs in short slices.
+        let mut progress = Progress::Paused;
+        while progress == Progress::Paused && *work > 0 {
+            let (open, slice) = (&mut self.buckets, (*work).min(100 * work::EXPAND));
+            let mut left = slice;
+            progress = self.state.run(
+                graph,
+                query,
+                open,
+                (),
+                Expansion::Canonical,
+                &mut keep_nearest,
+                recorder,
+                &mut left,
+            );
+            *work -= slice - left + measuring.take();
+        }
         let nearest = nearest.map(|(_, id)| id);
         (progress != Progress::Paused).then(|| nearest.ok_or(self.failure()))
     }

@@ -17,6 +17,7 @@ mod layers;
 mod layout;
 mod limits;
 mod links;
+mod living_games;
 mod living_map;
 mod model;
 mod movement;

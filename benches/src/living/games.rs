@@ -76,6 +76,7 @@ fn wandering(play: &mut Play, count: usize) -> Act {
         .into_iter()
         .map(|tile| play.spawn_at(tile, (Footprint::default(), Blocked)))
         .collect();
+    play.game.build_indices();
     Box::new(move |play, frame| {
         // Each takes two steps a second.
         for &cow in cattle.iter().skip(frame % 30).step_by(30) {
@@ -115,6 +116,9 @@ fn shortcut(play: &mut Play, count: usize) -> Act {
             && units.iter().all(|&unit| play.game.world().get(unit).is_some_and(is_low))
         {
             (is_taken, play.remark) = (true, format!("taken after {} frames", frame - OPENS_ON));
+        }
+        if frame == OPENS_ON + 120 {
+            play.remark += &format!(", work {:.0} after 120", play.measure(&TilePathDiagnosticsPlugin::WORK));
         }
     })
 }

@@ -155,6 +155,9 @@ impl Jumps {
         if grid.rules.topology == Topology::Four {
             self.find_corners(grid, touched);
         }
+        if self.is_swamped(grid) {
+            return;
+        }
         self.sweep(grid, touched);
         for point in touched.rim() {
             let from_outside = |dir: &Dir| {
@@ -167,8 +170,16 @@ impl Jumps {
                 }
             }
         }
-        // With too small a budget, the list would grow for ever.
-        if self.outdated.len() > grid.len() / 4 {
+    }
+
+    /// Whether so many jumps are outdated that measuring all is quicker. It also bounds their list.
+    fn is_swamped(&self, grid: &Grid) -> bool {
+        self.outdated.len() > grid.len() / 4
+    }
+
+    /// Call after the last [`Self::update`] of a tick.
+    pub fn settle(&mut self, grid: &Grid) {
+        if self.is_swamped(grid) {
             self.outdated = Vec::new();
             self.sweep(grid, grid.area);
         }
@@ -285,6 +296,7 @@ mod tests {
                 let edit = grid.around(Area::point(corner), random.i32(0..4));
                 grid.write(edit, &ground([0, 0, 1, 3][random.usize(..4)], edit));
                 jumps.update(&grid, edit, &[]);
+                jumps.settle(&grid);
                 jumps.repair(&grid, &mut [0, 500, work::UNLIMITED][random.usize(..3)].clone());
                 let fresh = anew(&grid);
                 for index in grid.rows(area).flatten() {

@@ -81,6 +81,8 @@ pub(crate) struct Landmarks {
     /// What the links of negative length add up to. The tables count them as 0, so every bound is lowered by it.
     slack: i32,
     repair: Wave,
+    /// What that wave has taken so far.
+    repair_work: Work,
     build: Option<Build>,
     /// The lane that is being built, or is next.
     lane: usize,
@@ -97,6 +99,7 @@ impl Landmarks {
             links: LinkEnds::default(),
             slack: 0,
             repair: Wave::new(grid),
+            repair_work: 0,
             build: None,
             lane: 0,
             wear: 0,
@@ -112,6 +115,11 @@ impl Landmarks {
     /// Whether there is nothing to build or to repair.
     pub fn is_ready(&self, grid: &Grid) -> bool {
         self.is_usable() && self.finished == Row::MAX && self.wear < lane_life(grid)
+    }
+
+    /// Whether more lanes are missing than the one that may be being replaced.
+    pub fn lacks_lanes(&self) -> bool {
+        self.finished.0.iter().filter(|&&lane| lane == 0).count() > 1
     }
 
     /// The landmark bounds of one open target, from which it costs `rest` more to finish.
@@ -210,8 +218,20 @@ impl Landmarks {
     }
 
     pub fn repair(&mut self, grid: &Grid, work: &mut Work) {
-        if !self.repair.queue.is_empty() {
-            self.repair.spread(&mut self.rows, self.finished, self.scale, grid, &self.links, work);
+        if self.repair.queue.is_empty() {
+            return;
+        }
+        // A repair that has taken as long as a few lanes would is given up, and all are built anew.
+        let limit = 4 * work::SPREAD * grid.len() as Work;
+        let allowed = (*work).min(limit - self.repair_work);
+        let mut left = allowed;
+        let is_done =
+            self.repair.spread(&mut self.rows, self.finished, self.scale, grid, &self.links, &mut left);
+        *work -= allowed - left;
+        self.repair_work = if is_done { 0 } else { self.repair_work + allowed - left };
+        if self.repair_work >= limit {
+            (self.repair, self.repair_work, self.finished) = (Wave::new(grid), 0, Row::ZERO);
+            (self.build, self.lane, self.wear) = (None, 0, 0);
         }
     }
 

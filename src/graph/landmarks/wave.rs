@@ -46,6 +46,8 @@ impl Wave {
         links: &LinkEnds,
         work: &mut Work,
     ) -> bool {
+        // Links scatter the front over memory.
+        let price = work::SPREAD + (links.list.len() as Work / 16).min(2 * work::SPREAD);
         while *work > 0 {
             let Some(index) = self.queue.take() else { break };
             let (word, bit) = (&mut self.pending[index as usize / 64], 1 << (index % 64));
@@ -54,7 +56,7 @@ impl Wave {
             if !was_pending || !grid.is_open(index) {
                 continue;
             }
-            *work -= work::SPREAD;
+            *work -= price;
             let source = rows[index as usize].zip(lanes, |entry, lane| entry | !lane);
             let own_cost = u16::from(grid.cost(index));
             for dir in grid.moves(index) | grid.entrances(index) {

@@ -142,6 +142,8 @@ impl ProfileGraphs {
         for graph in &mut self.list {
             graph.idle_ticks += u32::from(graph.idle_ticks > 0);
             if !graph.is_built() && graph.idle_ticks == 0 {
+                // Each band outdates jumps in the one before.
+                graph.graph.repair_indices(work);
                 graph.build(maps, &mut [], work);
                 self.epoch += u64::from(graph.is_built());
             }

@@ -80,7 +80,12 @@ pub(super) fn review_paths(
 ) {
     let (tick, locator) = (orders.tick, placements.on(&maps));
     while let Some((_, unit)) = reviews.shortcuts.pop_front_if(|&mut (due, _)| has_come(due, tick)) {
-        if orders.get_mut(unit).is_some_and(|order| std::mem::take(&mut order.review.is_shortcut_due)) {
+        let Some(order) = orders.get_mut(unit).filter(|order| order.review.is_shortcut_due) else { continue };
+        // A search that is under way may have begun before the edit.
+        if order.state().seeks_shortcut() {
+            reviews.shortcuts.push_back((tick.wrapping_add(CALM_TICKS), unit));
+        } else {
+            order.review.is_shortcut_due = false;
             orders.apply(unit, OrderEvent::Outdated(Replan::Shortcut));
         }
     }
@@ -165,8 +170,8 @@ pub(super) fn review_paths(
             }
             Harm::Dearer => Verdict::Replan(Replan::Dearer),
             Harm::None => {
-                // A search on a snapshot knows of no edit since.
-                let is_informed = order.state() != OrderState::Walking && order.restarts == 0;
+                // Any other search sees the edit, or is followed by one for a shortcut.
+                let is_informed = order.state() != OrderState::Walking && !order.state().seeks_shortcut();
                 let eased = &eased[position.unwrap_or(0)];
                 if is_informed
                     || order.review.is_shortcut_due

@@ -218,7 +218,11 @@ impl<'a, E: Estimator, T> GridExpander<'a, E, T> {
     #[inline(never)]
     fn take_links<O: OpenList, R: Recorder>(&self, here: Here, frontier: &mut Frontier<O, R>) {
         let SearchContext { graph, filter, heuristic, .. } = self.search;
+        if here.nav_grid.link_tiles.binary_search(&here.index).is_err() {
+            return frontier.work -= work::SWEEP;
+        }
         for link in graph.links_under(here.id, filter) {
+            frontier.work -= work::LINK;
             let estimate = heuristic.estimate_at(graph, link.to, self.estimator);
             // Without a goal bound on that grid, no end can be reached from it.
             if estimate != u32::MAX {

@@ -90,7 +90,7 @@ impl Ends {
         match self.radius {
             Some(radius) => {
                 let looked_at = targets
-                    .for_each_near(query.start, radius, |target, _| near.extend(Some(target).filter(is_new)));
+                    .for_each_near(query.start, radius, |target| near.extend(Some(target).filter(is_new)));
                 *work -= work::SWEEP * looked_at as Work;
                 near.sort_unstable_by_key(|target| (target.goal, target.site.point.to_array()));
             }

@@ -3,6 +3,8 @@
 mod ends;
 mod targets;
 
+use std::cell::Cell;
+
 use bevy::{
     math::{IVec2, Vec2Swizzles},
     reflect::Reflect,
@@ -82,7 +84,7 @@ impl GoalSet {
     /// The first goal that a unit on `place` has reached.
     pub fn goal_at(&self, nav_grid: &NavGrid, filter: &QueryFilter, place: IVec2) -> Option<usize> {
         let mut first = None;
-        self.targets.for_each_near(Site { map: nav_grid.map, point: place }, self.reach(), |target, _| {
+        self.targets.for_each_near(Site { map: nav_grid.map, point: place }, self.reach(), |target| {
             if first.is_none_or(|first| target.goal < first) && self.admits(nav_grid, filter, place, target) {
                 first = Some(target.goal);
             }
@@ -115,23 +117,15 @@ impl GoalSet {
     }
 
     /// The squared straight-line distance from a place to the nearest target, if that is below `best`.
-    pub fn distance_below(
-        &self,
-        place: Site,
-        topology: Topology,
-        mut best: u64,
-        work: &mut Work,
-    ) -> Option<u64> {
-        // On hexes a line is at least √¾ times as long as the columns or the rows that it spans.
-        let radius = |squared: u64| squared.saturating_add(squared / 3).isqrt() as u32;
-        let mut found = None;
-        let looked_at = self.targets.for_each_near(place, radius(best), |target, limit| {
-            let distance = topology.length_squared(target.site.point - place.point);
-            if distance < best {
-                (best, found, *limit) = (distance, Some(distance), radius(distance));
-            }
+    pub fn distance_below(&self, place: Site, topology: Topology, best: u64, work: &mut Work) -> Option<u64> {
+        let least = Cell::new(best);
+        // On hexes a line can be half as long, squared, as its columns and rows make it seem.
+        let shrink = if topology == Topology::Hex { 2 } else { 1 };
+        let is_near = |gap: IVec2| gap.as_i64vec2().length_squared() as u64 / shrink < least.get();
+        let looked_at = self.targets.for_each_where(place, is_near, |target| {
+            least.update(|least| least.min(topology.length_squared(target.site.point - place.point)));
         });
         *work -= work::SWEEP * looked_at as Work;
-        found
+        Some(least.get()).filter(|&least| least < best)
     }
 }

@@ -6,7 +6,9 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use crate::grid::Site;
+use bevy::math::IVec2;
+
+use crate::grid::{Area, Site};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Target {
@@ -27,8 +29,8 @@ pub(crate) enum Targets {
 #[derive(Debug)]
 pub(crate) struct ManyTargets {
     list: Vec<Target>,
-    /// By map. Each slice has its median in the middle, by x and by y in turn.
-    tree: OnceLock<Vec<Target>>,
+    /// By map. Each slice has its median in the middle, by x and by y in turn. With it is the rectangle round all.
+    tree: OnceLock<(Vec<Target>, Option<Area>)>,
 }
 
 const LEAF: usize = 8;
@@ -110,30 +112,36 @@ impl Targets {
     }
 
     /// Calls `each` with the targets on the map of `centre` that are within `radius` columns and rows of it.
-    /// `each` may lower the radius. Returns how many were looked at.
-    pub fn for_each_near(
+    /// Returns how many were looked at.
+    pub fn for_each_near(&self, centre: Site, radius: u32, each: impl FnMut(Target)) -> usize {
+        self.for_each_where(centre, |gap| gap.abs().max_element() as u32 <= radius, each)
+    }
+
+    /// The same for those whose offset from `centre` is near enough, roughly the nearest first. `is_near` is
+    /// also given the least offset of a rectangle, and may grow stricter.
+    pub fn for_each_where(
         &self,
         centre: Site,
-        mut radius: u32,
-        mut each: impl FnMut(Target, &mut u32),
+        is_near: impl Fn(IVec2) -> bool,
+        each: impl FnMut(Target),
     ) -> usize {
-        let tree = match self {
-            Self::Many(many) => many.tree.get_or_init(|| {
-                let mut tree = many.list.clone();
-                tree.sort_by_key(|target| target.site.map);
-                tree.chunk_by_mut(|a, b| a.site.map == b.site.map).for_each(|on_map| arrange(on_map, 0));
-                tree
-            }),
-            _ => &**self,
+        let (tree, bounds) = match self {
+            Self::Many(many) => {
+                let (tree, bounds) = many.tree.get_or_init(|| {
+                    let mut tree = many.list.clone();
+                    tree.sort_by_key(|target| target.site.map);
+                    tree.chunk_by_mut(|a, b| a.site.map == b.site.map).for_each(|on_map| arrange(on_map, 0));
+                    let bounds = tree.iter().map(|target| Area::point(target.site.point)).reduce(Area::union);
+                    (tree, bounds)
+                });
+                (&tree[..], *bounds)
+            }
+            _ => (&**self, None),
         };
         let on_map = &tree[tree.partition_point(|target| target.site.map < centre.map)..];
-        visit(
-            &on_map[..on_map.partition_point(|target| target.site.map == centre.map)],
-            0,
-            centre,
-            &mut radius,
-            &mut each,
-        )
+        let on_map = &on_map[..on_map.partition_point(|target| target.site.map == centre.map)];
+        let gap = bounds.map_or_default(|bounds| bounds.gap_from(centre.point));
+        TreeWalk { centre: centre.point, is_near, each }.visit(on_map, 0, gap)
     }
 }
 
@@ -146,27 +154,34 @@ fn arrange(targets: &mut [Target], axis: usize) {
     }
 }
 
-fn visit(
-    targets: &[Target],
-    axis: usize,
-    centre: Site,
-    radius: &mut u32,
-    each: &mut impl FnMut(Target, &mut u32),
-) -> usize {
-    let mut look = |target: Target, radius: &mut u32| {
-        if (target.site.point - centre.point).abs().max_element() as u32 <= *radius {
-            each(target, radius);
+struct TreeWalk<N, E> {
+    centre: IVec2,
+    is_near: N,
+    each: E,
+}
+
+impl<N: Fn(IVec2) -> bool, E: FnMut(Target)> TreeWalk<N, E> {
+    fn look(&mut self, target: Target) {
+        if (self.is_near)(target.site.point - self.centre) {
+            (self.each)(target);
         }
-    };
-    if targets.len() <= LEAF {
-        targets.iter().for_each(|&target| look(target, radius));
-        return targets.len();
     }
-    let (low, median, high) =
-        (&targets[..targets.len() / 2], targets[targets.len() / 2], &targets[targets.len() / 2 + 1..]);
-    look(median, radius);
-    let beyond = centre.point[axis] - median.site.point[axis];
-    let (near, far) = if beyond < 0 { (low, high) } else { (high, low) };
-    let count = 1 + visit(near, 1 - axis, centre, radius, each);
-    count + if beyond.unsigned_abs() <= *radius { visit(far, 1 - axis, centre, radius, each) } else { 0 }
+
+    /// `gap` is the least offset that these can have.
+    fn visit(&mut self, targets: &[Target], axis: usize, mut gap: IVec2) -> usize {
+        if !(self.is_near)(gap) {
+            return 0;
+        } else if targets.len() <= LEAF {
+            targets.iter().for_each(|&target| self.look(target));
+            return targets.len();
+        }
+        let (low, median, high) =
+            (&targets[..targets.len() / 2], targets[targets.len() / 2], &targets[targets.len() / 2 + 1..]);
+        let to_split = median.site.point[axis] - self.centre[axis];
+        let (near, far) = if to_split > 0 { (low, high) } else { (high, low) };
+        let count = 1 + self.visit(near, 1 - axis, gap);
+        self.look(median);
+        gap[axis] = to_split;
+        count + self.visit(far, 1 - axis, gap)
+    }
 }
