@@ -146,6 +146,11 @@ impl Traffic<'_> {
             if !self.enter(id, map, position, unit.path.as_deref()) {
                 return;
             }
+            // A unit that is loaded in mid-step may have been planned from the tile ahead, which is its goal.
+            let at = self.agents[id].at;
+            if let Some(mut path) = unit.path.take_if(|path| path.is_finished() && path.end_site() != at) {
+                path.abandon();
+            }
         }
         let agent = &mut self.agents[id];
         if agent.can_step()

@@ -224,7 +224,7 @@ fn save_and_load(game: &mut Game, unit: Entity) -> Entity {
 
 #[test]
 fn every_pair_of_features_ends_as_dijkstra_says() {
-    for_seeds(5, |random| {
+    for_seeds(8, |random| {
         let mut failed = Vec::new();
         for (number, &first) in FEATURES.iter().enumerate() {
             for &second in &FEATURES[..number] {
