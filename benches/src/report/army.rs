@@ -21,7 +21,7 @@ use crate::{
     world::Game,
 };
 
-const MOST_SECONDS: usize = 900;
+const MOST_SECONDS: usize = 600;
 /// The peer is stopped after so many seconds of the clock, since its frames can be very long.
 const PEER_SECONDS: f64 = 20.0;
 /// Times are taken over the first half minute, while nearly all units walk.
@@ -58,8 +58,13 @@ pub fn army_trips(map: &Map) -> Vec<Trip> {
 
 /// Prints the frame times of the whole army, of a tenth of it, and of a mixed one. Returns the first two.
 pub fn measure_frames(map: &Map, trips: &[Trip]) -> [March; 2] {
-    let [many, few, mixed] =
-        march_in_turns(map, [(trips, false), (&trips[..trips.len() / 10], false), (trips, true)]);
+    let mut armies = [(trips, false), (&trips[..trips.len() / 10], false), (trips, true)]
+        .map(|(trips, is_mixed)| Army::new(map, trips, is_mixed));
+    // The armies take turns of a second, since the machine's speed drifts.
+    for _ in 0..BUSY_FRAMES / 60 {
+        armies.iter_mut().for_each(|army| _ = army.play());
+    }
+    let [many, few, mixed] = armies.each_ref().map(|army| &army.march);
     row(
         "10,000 colliding units on a 512² game map: mean milliseconds a frame",
         AtMost(4.0),
@@ -71,9 +76,7 @@ pub fn measure_frames(map: &Map, trips: &[Trip]) -> [March; 2] {
         AtMost(2.0),
         mean(&many.busy_frames) / (10.0 * mean(&few.busy_frames)),
     );
-    many.print_arrivals(MOST_SECONDS);
     row("1,000 of them: mean milliseconds a frame", Target::None, mean(&few.busy_frames) / 1000.0);
-    few.print_arrivals(MOST_SECONDS);
     let over_plain = |figure: fn(&[f64]) -> f64| figure(&mixed.busy_frames) / figure(&many.busy_frames);
     row(
         "10,000 with a tenth of them big, at three speeds: mean frame over that of like units",
@@ -81,7 +84,16 @@ pub fn measure_frames(map: &Map, trips: &[Trip]) -> [March; 2] {
         over_plain(mean),
     );
     row("… 99th percentile", AtMost(1.5), over_plain(|frames| percentile(frames, 99)));
-    mixed.print_arrivals(MOST_SECONDS);
+    for (name, army) in ["10,000 like units", "1,000", "10,000 mixed units"].into_iter().zip(&mut armies) {
+        while army.play() {}
+        let arrivals = &army.march.arrivals;
+        row(
+            &format!("{name}: how many arrive in {} s", arrivals.len()),
+            Target::None,
+            arrivals[arrivals.len() - 1] as f64,
+        );
+    }
+    let [many, few, _] = armies.map(|army| army.march);
     [many, few]
 }
 
@@ -113,23 +125,27 @@ impl March {
     }
 }
 
-/// The armies take turns of a second, since the machine's speed drifts.
-fn march_in_turns<const N: usize>(map: &Map, armies: [(&[Trip], bool); N]) -> [March; N] {
-    let mut armies = armies.map(|(trips, is_mixed)| {
+struct Army {
+    game: Game,
+    units: Vec<Entity>,
+    march: March,
+}
+
+impl Army {
+    fn new(map: &Map, trips: &[Trip], is_mixed: bool) -> Self {
         let mut game = Game::ready(map);
         let units = match is_mixed {
             true => spawn_mixed(&mut game, trips).into_iter().map(|walker| walker.unit).collect(),
             false => spawn_units(&mut game, trips, Occupant::default()),
         };
-        (March::default(), game, units)
-    });
-    let play = |(march, game, units): &mut (March, Game, Vec<Entity>)| {
-        march.play(game, units.len(), |world| {
-            units.iter().filter(|&&unit| world.get(unit) == Some(&PathStatus::Arrived)).count()
+        Self { game, units, march: default() }
+    }
+
+    fn play(&mut self) -> bool {
+        self.march.play(&mut self.game, self.units.len(), |world| {
+            self.units.iter().filter(|&&unit| world.get(unit) == Some(&PathStatus::Arrived)).count()
         })
-    };
-    while armies.each_mut().map(play).contains(&true) {}
-    armies.map(|(march, ..)| march)
+    }
 }
 
 /// Its agents hop, here as often as ours finish a step. One that fails asks again.
