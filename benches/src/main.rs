@@ -64,6 +64,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    sigpipe::reset();
     let result = match Arguments::parse().command {
         Command::Solve { map, rules, source } => {
             Map::read(&map, rules).and_then(|map| solve::solve(&map, source))

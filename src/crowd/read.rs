@@ -138,7 +138,9 @@ impl Traffic<'_> {
             || agent.entered.is_empty() && known_map != Some(map.entity)
             || is_displaced;
         // A path that has only just come is from where the unit is now.
-        let left_path = unit.path.take_if(|path| is_displaced && known_map.is_some() && !path.is_changed());
+        let left_path = unit.path.take_if(|path| {
+            is_displaced && known_map.is_some() && (!path.is_changed() || path.was_shortened)
+        });
         left_path.into_iter().for_each(|mut path| path.abandon());
         if is_entering {
             self.withdraw(id);

@@ -34,8 +34,9 @@ pub(crate) fn put_on_starts(
 ) {
     for (unit, path, request, mut stride, parent, on_map, is_occupant) in &mut units {
         // An older answer is from before the game moved the unit.
-        let is_new =
-            path.steps_taken() == 0 && !path.is_abandoned() && (path.is_changed() || request.is_none());
+        let is_new = path.steps_taken() == 0
+            && !path.is_abandoned()
+            && (path.is_changed() && !path.was_shortened || request.is_none());
         // An occupant walks to its path, since another may stand there.
         if !is_new || is_occupant && request.is_none_or(|request| request.start().is_none()) {
             continue;

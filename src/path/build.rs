@@ -33,6 +33,7 @@ impl Path {
             no_stopping: Vec::new(),
             exit_steps: 0,
             is_abandoned: false,
+            was_shortened: false,
         }
     }
 

@@ -62,6 +62,9 @@ pub struct Path {
     pub(crate) exit_steps: u32,
     #[reflect(ignore)]
     is_abandoned: bool,
+    /// It was cut while its unit had it. So a change does not mean that it has only just come.
+    #[reflect(ignore)]
+    pub(crate) was_shortened: bool,
 }
 
 /// A straight part of a path, or one hop.
@@ -211,6 +214,7 @@ impl Path {
     /// Drops all but so many of the steps that remain, or fewer so as to end where stopping is allowed. It then
     /// reaches no goal.
     pub(crate) fn keep(&mut self, steps: u32) {
+        self.was_shortened = self.answers_order;
         let mut last = self.step_count.min(self.cursor.steps_taken.saturating_add(steps));
         while last > self.cursor.steps_taken && self.no_stopping.binary_search(&last).is_ok() {
             last -= 1;

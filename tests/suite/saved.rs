@@ -54,7 +54,8 @@ fn castle_in_mid_walk() -> Game {
     let (hall, cellar) = (game.map, named(&mut game, "cellar"));
     game.spawn((Name::new("stairs"), Link::two_way((hall, at(9, 0)), (cellar, at(0, 0)), 20)));
     let chest = game.spawn((Name::new("chest"), Footprint::default().at(at(5, 4)), OnMap(hall)));
-    game.spawn((Name::new("scent"), FlowField::to(chest), OnMap(hall)));
+    game.spawn((Name::new("scent"), FlowField::to(chest).with_max_cost(500), OnMap(hall)));
+    game.spawn((Name::new("yard"), nav_tiles(".3/@a")));
     game.update();
 
     let units = GOALS.map(|(name, map, (x, y))| {
@@ -63,10 +64,10 @@ fn castle_in_mid_walk() -> Game {
         (unit, PathRequest::to((map, at(x, y))))
     });
     let [walker, smooth, ogre, guard, looter, climber, previewed, scripted] = units;
-    game.send(walker.0, walker.1);
+    game.entity(walker.0).insert((walker.1.or_wait(std::time::Duration::MAX), GoalMap(hall)));
     game.send(smooth.0, smooth.1.smoothed(0.3));
     game.entity(ogre.0).insert((ogre.1, Profile::default().with_size(2), Transform::from_xyz(8.0, 8.0, 0.0)));
-    game.entity(guard.0).insert((guard.1, Occupant::default()));
+    game.entity(guard.0).insert((guard.1, Occupant::default().on_team(2).trading_places()));
     game.send(looter.0, chest);
     game.send(climber.0, climber.1.with_rules(QueryRules::default().block([(cellar, at(1, 0))])));
     let preview =
@@ -175,11 +176,14 @@ fn an_occupant_keeps_its_team_and_its_manners_through_a_save() {
     assert_eq!(loaded.get::<Occupant>(guard).map(|guard| (guard.team, guard.trades_places)), Some((3, true)));
 }
 
-/// The file is what `units_saved_in_mid_walk_go_on_and_arrive` wrote in that version. Never change it.
+/// Each file is what `units_saved_in_mid_walk_go_on_and_arrive` wrote in that version. Never change one.
 #[test]
-fn a_scene_from_version_0_1_still_opens() {
-    let file = FilePath::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/castle-0.1.scn.ron");
-    assert_all_arrive(load_castle(&file, false));
+fn a_scene_from_each_version_still_opens() {
+    for version in ["0.1", "0.2"] {
+        let file = FilePath::new(env!("CARGO_MANIFEST_DIR"))
+            .join(format!("tests/fixtures/castle-{version}.scn.ron"));
+        assert_all_arrive(load_castle(&file, false));
+    }
 }
 
 #[test]

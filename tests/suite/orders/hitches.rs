@@ -107,3 +107,15 @@ fn the_way_out_of_a_building_leads_through_no_wall() {
     game.walk(unit);
     assert_eq!(game.status(unit), PathStatus::Arrived);
 }
+
+#[test]
+fn a_unit_that_is_put_elsewhere_as_its_route_is_cut_stays_there() {
+    let mut game = Game::new(&open(9, 3));
+    let unit = game.walker(at(0, 0), 1.0);
+    game.send(unit, at(8, 0));
+    game.run(2);
+    (0..3).for_each(|y| game.set(at(6, y), '@'));
+    game.entity(unit).insert(Transform::from_xyz(4.0 * TILE, 2.0 * TILE, 0.0));
+    game.run(2);
+    assert_eq!(game.cell(unit), at(4, 2));
+}
