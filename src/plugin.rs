@@ -19,7 +19,7 @@ pub struct TilePathPlugin {
 
 impl TilePathPlugin {
     /// Runs in another schedule, such as `FixedUpdate`. Systems in that schedule that give orders or
-    /// edit tiles belong before [`TilePathSystems::ReadMaps`].
+    /// edit tiles belong before [`ReadMaps`](crate::TilePathSystems::ReadMaps).
     pub fn in_schedule(schedule: impl ScheduleLabel) -> Self {
         Self { schedule: schedule.intern() }
     }
