@@ -13,21 +13,18 @@ use crate::grid::{Corners, Dir, DirSet, Site};
 
 impl Grid {
     /// What the step from `from` along `dir` costs, or `None` if it is illegal. `open` has the open
-    /// neighbours of `from`, and `tile_cost` is the cost of the one that is entered.
+    /// neighbours of `from`, and `tile_cost` is the cost of the one that is entered. `FENCED` may be false
+    /// only on a grid that has no fences.
     ///
     /// The heuristics rely on no step being legal that [`StepRules::moves_among`] leaves out, and on none
     /// being cheaper than [`Self::plain_cost`].
     #[inline(always)]
-    fn step_rule(&self, from: u32, dir: Dir, open: DirSet, tile_cost: u8) -> Option<u32> {
-        if !self.rules.moves_among(open).has(dir) || self.has_fences() && self.is_fenced(from, dir) {
+    fn step_rule<const FENCED: bool>(&self, from: u32, dir: Dir, open: DirSet, tile_cost: u8) -> Option<u32> {
+        if !self.rules.moves_among(open).has(dir) || FENCED && self.has_fences() && self.is_fenced(from, dir)
+        {
             return None;
         }
         Some(self.plain_cost(dir, tile_cost))
-    }
-
-    /// Whether [`Self::step_rule`] can give anything but the plain result on this grid.
-    fn has_exceptions(&self) -> bool {
-        self.has_fences()
     }
 
     /// What a step from a regular tile costs.
@@ -43,7 +40,7 @@ impl Grid {
         if !self.is_irregular(from) {
             return plain;
         }
-        let cost = self.step_rule(from, dir, DirSet::ALL, tile_cost).unwrap_or(plain);
+        let cost = self.step_rule::<true>(from, dir, DirSet::ALL, tile_cost).unwrap_or(plain);
         debug_assert!(cost >= plain, "a step that is cheaper than a plain one makes the heuristics too high");
         cost
     }
@@ -101,19 +98,9 @@ impl Grid {
             }
         }
         let (rules, mut exceptions) = (self.rules, Vec::new());
-        // This pass would take a third of the time of reading a map. A debug build checks that it is idle.
-        let asked = if self.has_exceptions() || cfg!(debug_assertions) { DirSet::ALL } else { DirSet::NONE };
-        for dir in asked {
-            let costs = &self.costs[span(self.offsets[dir.index()])];
-            for ((&open, &cost), index) in moves.iter().zip(costs).zip(row.clone()) {
-                let step = self.step_rule(index, dir, open, cost);
-                if step != rules.moves_among(open).has(dir).then(|| self.plain_cost(dir, cost)) {
-                    exceptions
-                        .push((index as usize, if step.is_none() { DirSet::of(dir) } else { DirSet::NONE }));
-                }
-            }
-        }
-        debug_assert!(self.has_exceptions() || exceptions.is_empty(), "`has_exceptions` leaves out a rule");
+        let find =
+            if self.has_fences() { Self::find_exceptions::<true> } else { Self::find_exceptions::<false> };
+        find(self, row.clone(), moves, &mut exceptions);
         moves.iter_mut().for_each(|open| *open = rules.moves_among(*open));
         self.irregular.get_mut(span(0)).unwrap_or_default().fill(false);
         for (index, illegal) in exceptions {
@@ -121,6 +108,26 @@ impl Grid {
             (self.irregular[index], all_moves[index]) = (true, all_moves[index].without(illegal));
         }
         self.moves = all_moves;
+    }
+
+    /// Lists the tiles of a row for which the rule is not the plain one, with each step that it makes illegal.
+    /// Where no rule can apply, this compiles to nothing.
+    fn find_exceptions<const FENCED: bool>(
+        &self,
+        row: Range<u32>,
+        open: &[DirSet],
+        exceptions: &mut Vec<(usize, DirSet)>,
+    ) {
+        for dir in DirSet::ALL {
+            let costs = &self.costs[self.neighbour(row.start, dir) as usize..];
+            for ((&open, &cost), index) in open.iter().zip(costs).zip(row.clone()) {
+                let step = self.step_rule::<FENCED>(index, dir, open, cost);
+                if step != self.rules.moves_among(open).has(dir).then(|| self.plain_cost(dir, cost)) {
+                    exceptions
+                        .push((index as usize, if step.is_none() { DirSet::of(dir) } else { DirSet::NONE }));
+                }
+            }
+        }
     }
 }
 
@@ -150,7 +157,7 @@ impl NavGrid {
         let open = Dir::ALL.into_iter().filter(|dir| costs[dir.index()] != 0).collect();
         grid.moves(index)
             .into_iter()
-            .filter_map(move |dir| Some((dir, grid.step_rule(index, dir, open, costs[dir.index()])?)))
+            .filter_map(move |dir| Some((dir, grid.step_rule::<true>(index, dir, open, costs[dir.index()])?)))
     }
 
     /// Whether a step of a unit of size 1 would lead between two tiles, if the second were open.
@@ -161,7 +168,9 @@ impl NavGrid {
             tiles.is_open(other)
                 && !filter.at(Site { map: self.map, point: tiles.point(other) }).blocks_tile()
         };
-        tiles.step_rule(index, dir, tiles.neighbours_where(index, is_open) | DirSet::of(dir), 1).is_some()
+        tiles
+            .step_rule::<true>(index, dir, tiles.neighbours_where(index, is_open) | DirSet::of(dir), 1)
+            .is_some()
     }
 
     /// Whether a unit can cross into a tile that touches its own. With 4 neighbours, a smoothed route may
