@@ -44,6 +44,7 @@ pub use profile::Profile;
 pub(crate) use state::{MapState, Status};
 pub(crate) use tile_index::TileEntity;
 pub(crate) use touched::{Touched, restructure};
+#[cfg(feature = "gizmos")]
 pub(crate) use transform::MapTransform;
 
 pub(crate) fn plugin(app: &mut App) {
