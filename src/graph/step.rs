@@ -12,16 +12,21 @@ use super::{filter::QueryFilter, nav_grid::NavGrid, tiles::Grid};
 use crate::grid::{Corners, Dir, DirSet, Site};
 
 impl Grid {
-    /// What the step from `from` along `dir` costs, or `None` if it is illegal. `open` has the open
-    /// neighbours of `from`, and `tile_cost` is the cost of the one that is entered. `FENCED` may be false
-    /// only on a grid that has no fences.
+    /// What the step from `from` along `dir` costs, or `None` if it is illegal. `moves` is what
+    /// [`StepRules::moves_among`] makes of the open neighbours, and `tile_cost` is the cost of the one that is
+    /// entered. `FENCED` may be false only on a grid that has no fences.
     ///
-    /// The heuristics rely on no step being legal that [`StepRules::moves_among`] leaves out, and on none
-    /// being cheaper than [`Self::plain_cost`].
+    /// The heuristics rely on no step being legal that `moves` leaves out, and on none being cheaper than
+    /// [`Self::plain_cost`].
     #[inline(always)]
-    fn step_rule<const FENCED: bool>(&self, from: u32, dir: Dir, open: DirSet, tile_cost: u8) -> Option<u32> {
-        if !self.rules.moves_among(open).has(dir) || FENCED && self.has_fences() && self.is_fenced(from, dir)
-        {
+    fn step_rule<const FENCED: bool>(
+        &self,
+        from: u32,
+        dir: Dir,
+        moves: DirSet,
+        tile_cost: u8,
+    ) -> Option<u32> {
+        if !moves.has(dir) || FENCED && self.has_fences() && self.is_fenced(from, dir) {
             return None;
         }
         Some(self.plain_cost(dir, tile_cost))
@@ -98,10 +103,10 @@ impl Grid {
             }
         }
         let (rules, mut exceptions) = (self.rules, Vec::new());
+        moves.iter_mut().for_each(|open| *open = rules.moves_among(*open));
         let find =
             if self.has_fences() { Self::find_exceptions::<true> } else { Self::find_exceptions::<false> };
         find(self, row.clone(), moves, &mut exceptions);
-        moves.iter_mut().for_each(|open| *open = rules.moves_among(*open));
         self.irregular.get_mut(span(0)).unwrap_or_default().fill(false);
         for (index, illegal) in exceptions {
             self.irregular.resize(self.costs.len(), false);
@@ -111,18 +116,18 @@ impl Grid {
     }
 
     /// Lists the tiles of a row for which the rule is not the plain one, with each step that it makes illegal.
-    /// Where no rule can apply, this compiles to nothing.
+    /// Where no rule can apply, the compiler removes most of this.
     fn find_exceptions<const FENCED: bool>(
         &self,
         row: Range<u32>,
-        open: &[DirSet],
+        moves: &[DirSet],
         exceptions: &mut Vec<(usize, DirSet)>,
     ) {
         for dir in DirSet::ALL {
             let costs = &self.costs[self.neighbour(row.start, dir) as usize..];
-            for ((&open, &cost), index) in open.iter().zip(costs).zip(row.clone()) {
-                let step = self.step_rule::<FENCED>(index, dir, open, cost);
-                if step != self.rules.moves_among(open).has(dir).then(|| self.plain_cost(dir, cost)) {
+            for ((&moves, &cost), index) in moves.iter().zip(costs).zip(row.clone()) {
+                let step = self.step_rule::<FENCED>(index, dir, moves, cost);
+                if moves.has(dir) && step != Some(self.plain_cost(dir, cost)) {
                     exceptions
                         .push((index as usize, if step.is_none() { DirSet::of(dir) } else { DirSet::NONE }));
                 }
@@ -154,10 +159,11 @@ impl NavGrid {
         let (grid, index) = (&self.grid, self.grid.index(from));
         let marks = filter.around(Site { map: self.map, point: from });
         let costs = Dir::ALL.map(|dir| marks[dir.index()].cost(grid.cost(grid.neighbour(index, dir))));
-        let open = Dir::ALL.into_iter().filter(|dir| costs[dir.index()] != 0).collect();
-        grid.moves(index)
-            .into_iter()
-            .filter_map(move |dir| Some((dir, grid.step_rule::<true>(index, dir, open, costs[dir.index()])?)))
+        let moves =
+            grid.rules.moves_among(Dir::ALL.into_iter().filter(|dir| costs[dir.index()] != 0).collect());
+        grid.moves(index).into_iter().filter_map(move |dir| {
+            Some((dir, grid.step_rule::<true>(index, dir, moves, costs[dir.index()])?))
+        })
     }
 
     /// Whether a step of a unit of size 1 would lead between two tiles, if the second were open.
@@ -169,7 +175,12 @@ impl NavGrid {
                 && !filter.at(Site { map: self.map, point: tiles.point(other) }).blocks_tile()
         };
         tiles
-            .step_rule::<true>(index, dir, tiles.neighbours_where(index, is_open) | DirSet::of(dir), 1)
+            .step_rule::<true>(
+                index,
+                dir,
+                tiles.rules.moves_among(tiles.neighbours_where(index, is_open) | DirSet::of(dir)),
+                1,
+            )
             .is_some()
     }
 

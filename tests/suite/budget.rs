@@ -77,6 +77,15 @@ fn a_burst_is_spread_over_frames_and_each_order_answered_once() {
 }
 
 #[test]
+fn the_answers_of_one_frame_come_in_the_order_of_their_orders() {
+    let mut game = Game::new(&serpentine(8));
+    let order = |number: u32| PathRequest::to(at(number * 5 % 8, 6)).starting_at(at(0, 0));
+    let units: Vec<Entity> = (0..60).map(|number| game.spawn(order(number))).collect();
+    game.update();
+    assert!(game.world().resource::<History>().events.iter().map(|event| event.0).eq(units));
+}
+
+#[test]
 fn indices_get_built_while_orders_use_up_the_budget() {
     let mut game = Game::new(&serpentine(64));
     game.set_budget(100);

@@ -92,7 +92,7 @@ pub(crate) fn via(graph: &NavGraph, parent: NodeId, id: NodeId, arrival: Arrival
 /// The link, or the straight line over tiles of one cost, by which `arrival` leads between two nodes.
 ///
 /// Costs are read from the tiles, because a teaching variant can leave a node's own out of date.
-#[inline]
+#[inline(always)]
 pub(crate) fn segment(
     graph: &NavGraph,
     filter: &QueryFilter,
