@@ -185,6 +185,8 @@ impl Searcher {
         self.state.nodes.reset(graph.node_count(), true);
         self.state.nodes.centre_on(start.id);
         self.state.start = Some(start);
+        // A search with no ends that came before has given up every node as too costly.
+        self.state.tally.hit_limit = false;
         self.buckets.restart(0);
     }
 

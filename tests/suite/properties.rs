@@ -190,11 +190,12 @@ impl Trial {
             let top = self.upper_tiles.get(&tile).map_or(symbol, |upper| upper.1);
             let things = self.things.iter().filter(|thing| thing.1.contains(&point)).map(|thing| thing.2);
             let all: Vec<char> = things.chain([top]).collect();
-            let terrain_cost = match (all.iter().find(|symbol| symbol.is_alphabetic()), profile.is_some()) {
-                (None, _) => Some(1),
-                (Some('a'), is_amphibian) => is_amphibian.then_some(2),
-                (Some(_), is_amphibian) => (!is_amphibian).then_some(4),
+            let price = |symbol: char| match (symbol, profile.is_some()) {
+                ('a', is_amphibian) => is_amphibian.then_some(2),
+                ('b', is_amphibian) => (!is_amphibian).then_some(4),
+                _ => Some(1),
             };
+            let terrain_cost = all.iter().try_fold(1, |dearest, &symbol| Some(price(symbol)?.max(dearest)));
             let cost = all.iter().filter_map(|symbol| symbol.to_digit(10)).max().unwrap_or(1);
             model.costs.extend(
                 terrain_cost

@@ -86,3 +86,11 @@ fn a_query_for_a_profile_that_nobody_carries_is_answered_and_follows_edits() {
     game.update();
     assert_eq!(cost(&mut game, &duck.with_size(2)), (false, Err(PathError::Unreachable)));
 }
+
+#[test]
+fn with_nowhere_to_stop_the_reason_is_not_the_cost() {
+    let mut game = Game::new("..@.");
+    let rules = QueryRules::default().no_stopping([at(0, 0), at(1, 0)]);
+    let request = PathRequest::to(at(3, 0)).or_nearest().with_rules(rules);
+    assert_eq!(game.cost(at(0, 0), request), Err(PathError::Unreachable));
+}
