@@ -8,7 +8,7 @@ use crate::{
     map::{Maps, Place},
     order::{Goal, PathRequest},
     path::{PathPoint, Step},
-    search::{DistanceField, Margin, Via},
+    search::{DistanceField, Margin},
 };
 
 /// Keeps the exact cost from every tile to a goal, and the way to go, for a game to read through
@@ -91,10 +91,7 @@ impl Flow<'_> {
     /// The first step of that route, or `None` on the goal too.
     pub fn next_from(&self, tile: impl Into<Place>) -> Option<Step> {
         let first = self.field.at(self.graph, self.site(tile.into())?)?.1?;
-        let link = match first.via {
-            Via::Link(link) => Some(Entity::from_bits(link)),
-            Via::Step(_) => None,
-        };
+        let link = first.via.link().map(Entity::from_bits);
         Some(
             PathPoint { link, ..PathPoint::new(first.end, self.maps.kinds()) }
                 .step(first.step_cost.into(), self.field.goals.size),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bevy::{math::IVec2, platform::collections::HashMap, reflect::Reflect};
 
-use crate::grid::{Area, Body, Clusters, Dir, MapId, Site};
+use crate::grid::{Area, Body, Clusters, Dir, MapId, Site, Wrap};
 
 /// What one query holds against a tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect)]
@@ -79,6 +79,7 @@ fn block_of(site: Site) -> (Site, usize) {
 struct MarkedPlaces {
     blocks: HashMap<Site, Box<[Marks; (BLOCK * BLOCK) as usize]>>,
     bounds: Clusters<MapId, Area>,
+    highest_cost: u8,
 }
 
 /// The rules of one query, for a unit of one size. Clones share their memory.
@@ -87,8 +88,19 @@ pub(crate) struct QueryFilter(Option<Arc<MarkedPlaces>>);
 
 impl QueryFilter {
     /// Marks each place at which `body` would cover the tile.
-    pub fn add(&mut self, tile: Site, mark: Mark, body: Body) {
+    pub fn add(&mut self, tile: Site, mark: Mark, body: Body, wrap: &Wrap) {
+        self.add_at(tile, mark, body);
+        // Its images next to the seam are marked too, so that a place's neighbours need no folding.
+        for image in wrap.shifts().skip(1).map(|shift| tile.point + shift) {
+            if wrap.meets_map(body.places_over(Area::point(image)).grown(1)) {
+                self.add_at(tile.at(image), mark, body);
+            }
+        }
+    }
+
+    fn add_at(&mut self, tile: Site, mark: Mark, body: Body) {
         let marked = Arc::make_mut(self.0.get_or_insert_default());
+        marked.highest_cost = marked.highest_cost.max(Marks::default().with(mark).least_cost);
         // The corner rule carries a mark's effect one tile further.
         let area = body.places_over(Area::point(tile.point)).grown(1);
         if let Some(known) = marked.bounds.insert_or_pick(tile.map, area, |&area| area) {
@@ -108,6 +120,11 @@ impl QueryFilter {
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.0.is_none()
+    }
+
+    /// The highest cost that it gives a tile.
+    pub fn highest_cost(&self) -> u8 {
+        self.0.as_ref().map_or(0, |marked| marked.highest_cost)
     }
 
     /// Rectangles that hold every place from which the filter changes a step.

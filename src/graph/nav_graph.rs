@@ -7,7 +7,7 @@ use super::{
     nav_grid::{NavGrid, NodeId, Spot},
     work::Work,
 };
-use crate::grid::{Area, Change, MapId, Site, Tile};
+use crate::grid::{Area, Change, MapId, Site, Wrap};
 
 /// More than any route costs, and small enough to add a few of.
 const NEVER: u64 = u64::MAX / 8;
@@ -80,10 +80,14 @@ impl NavGraph {
         self.rearranged_at = self.clock;
     }
 
-    /// Replaces the tiles under the places of `area` on one nav grid. Call [`Self::settle`] after the last write.
-    pub fn write(&mut self, nav_grid: usize, area: Area, tiles: &[Tile]) -> Option<Change> {
+    /// Writes to one nav grid. Call [`Self::settle`] after the last edit.
+    pub fn edit(
+        &mut self,
+        nav_grid: usize,
+        write: impl FnOnce(&mut NavGrid) -> Option<Change>,
+    ) -> Option<Change> {
         let min_cost = self.nav_grids[nav_grid].grid.min_cost();
-        let change = self.nav_grids[nav_grid].write(area, tiles)?;
+        let change = write(&mut self.nav_grids[nav_grid])?;
         if self.nav_grids[nav_grid].grid.min_cost() != min_cost {
             self.link_clusters = cluster_links(&self.links, &self.nav_grids);
         }
@@ -133,6 +137,13 @@ impl NavGraph {
         self.spot(site).map(|spot| &self.nav_grids[spot.nav_grid])
     }
 
+    pub fn wrap_of(&self, map: MapId) -> Wrap {
+        self.nav_grids
+            .iter()
+            .find(|nav_grid| nav_grid.map == map)
+            .map_or_default(|nav_grid| nav_grid.grid.rules.wrap)
+    }
+
     /// Zero when blocked or off the nav grids.
     pub fn cost_at(&self, site: Site) -> u8 {
         self.spot(site).map_or(0, |spot| self.cost(spot))
@@ -178,6 +189,12 @@ impl NavGraph {
     pub fn links_under(&self, id: NodeId, filter: &QueryFilter) -> impl Iterator<Item = &LinkEdge> {
         self.links_from(id)
             .filter(|link| self.nav_grids[link.to.nav_grid].cost_at(link.to.point, filter) != 0)
+    }
+
+    /// No step or link costs more than this under a filter.
+    pub fn dearest_step(&self, filter: &QueryFilter) -> u32 {
+        let steps = self.nav_grids.iter().map(|nav_grid| nav_grid.grid.dearest_step(filter.highest_cost()));
+        steps.chain(self.links.iter().map(|link| link.cost)).fold(1, u32::max)
     }
 
     /// A lower bound on the cost between two areas, each on its map, through links or not.

@@ -9,7 +9,7 @@ use super::{
     tiles::Grid,
     work::Work,
 };
-use crate::grid::{Area, Body, Change, MapId, Site, StepRules, Tile};
+use crate::grid::{Area, Body, Change, MapId, Site, StepRules, Tile, Tolls};
 
 /// A tile of a graph: its nav grid's first id plus its index in the grid.
 pub(crate) type NodeId = u32;
@@ -30,6 +30,8 @@ pub(crate) struct NavGrid {
     pub grid: Grid,
     /// The single tiles, if the body covers several.
     tiles: Option<Box<Grid>>,
+    /// What blocks sight, if that is not what blocks those tiles.
+    sight: Option<Box<Grid>>,
     pub regions: Regions,
     pub jumps: Option<Jumps>,
     pub landmarks: Option<Landmarks>,
@@ -49,6 +51,7 @@ impl NavGrid {
             map,
             body,
             tiles: (size > 1).then(|| Box::new(Grid::new(body.tiles_under(area), rules))),
+            sight: None,
             regions: Regions::new(&grid),
             jumps: Jumps::new(&grid),
             landmarks: with_landmarks.then(|| Landmarks::new(&grid)),
@@ -76,6 +79,7 @@ impl NavGrid {
         Self {
             grid: self.grid.clone(),
             tiles: self.tiles.clone(),
+            sight: self.sight.clone(),
             regions: self.regions.clone(),
             jumps: None,
             landmarks: None,
@@ -100,9 +104,14 @@ impl NavGrid {
         Site { map: self.map, point: self.grid.point(id - self.base) }
     }
 
-    /// The tiles as a unit of size 1 sees them, which is what reach and sight go by.
+    /// The tiles as a unit of size 1 sees them, which is what reach goes by.
     pub fn tiles(&self) -> &Grid {
         self.tiles.as_deref().unwrap_or(&self.grid)
+    }
+
+    /// The tiles that can be seen through are open in this.
+    pub fn sight(&self) -> &Grid {
+        self.sight.as_deref().unwrap_or(self.tiles())
     }
 
     /// The least that a walk between two areas could cost.
@@ -123,15 +132,35 @@ impl NavGrid {
     }
 
     fn write_places(&mut self, area: Area, places: &[Tile]) -> Option<Change> {
-        let change = self.grid.write(area, places)?;
-        if change.rewired {
-            self.regions.invalidate(&self.grid, area);
+        self.grid.write(area, places).inspect(|&change| self.update_indices(change))
+    }
+
+    /// Replaces the tolls of the places of `area`.
+    pub fn write_tolls(&mut self, area: Area, tolls: &[Tolls]) -> Option<Change> {
+        self.grid.write_tolls(area, tolls).inspect(|&change| self.update_indices(change))
+    }
+
+    /// Replaces what blocks sight under the places of `area`. From then on, sight no longer follows the tiles.
+    pub fn write_sight(&mut self, area: Area, tiles: &[Tile]) -> Option<Change> {
+        let (bounds, rules) = (self.tiles().area, self.grid.rules);
+        let sight = self.sight.get_or_insert_with(|| Box::new(Grid::new(bounds, rules)));
+        sight.write(self.body.tiles_under(area), tiles).map(|change| Change { rewired: false, ..change })
+    }
+
+    pub fn has_own_sight(&self) -> bool {
+        self.sight.is_some()
+    }
+
+    fn update_indices(&mut self, change: Change) {
+        for area in self.grid.rules.wrap.images_in(change.area, self.grid.area.grown(1)) {
+            if change.rewired {
+                self.regions.invalidate(&self.grid, area);
+            }
+            self.update_jumps(area);
+            if let Some(landmarks) = &mut self.landmarks {
+                landmarks.note(&self.grid, Change { area, ..change });
+            }
         }
-        self.update_jumps(area);
-        if let Some(landmarks) = &mut self.landmarks {
-            landmarks.note(&self.grid, change);
-        }
-        Some(change)
     }
 
     pub fn repair_indices(&mut self, work: &mut Work) {
@@ -167,7 +196,7 @@ impl NavGrid {
 
     pub fn bytes(&self) -> usize {
         self.grid.bytes()
-            + self.tiles.as_deref().map_or(0, Grid::bytes)
+            + self.tiles.iter().chain(&self.sight).map(|grid| grid.bytes()).sum::<usize>()
             + self.regions.bytes()
             + self.jumps.as_ref().map_or(0, Jumps::bytes)
             + self.landmarks.as_ref().map_or(0, Landmarks::bytes)

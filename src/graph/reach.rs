@@ -30,8 +30,11 @@ impl Reach {
             Some(region) => self.pending.push(region),
             // A unit on a blocked tile can leave into several regions.
             None => {
-                let beside =
-                    nav_grid.grid.moves(start.index).into_iter().map(|dir| start.point + dir.offset());
+                let beside = nav_grid
+                    .grid
+                    .moves(start.index)
+                    .into_iter()
+                    .map(|dir| nav_grid.grid.point(nav_grid.grid.next(start.index, dir)));
                 let walked = beside
                     .filter_map(|point| Some((start.nav_grid, nav_grid.regions.at(&nav_grid.grid, point)?)));
                 let linked = graph.links_from(start.id).filter_map(|link| region_of(graph, link.to));
@@ -58,10 +61,32 @@ impl Reach {
             let Err(position) = self.regions.binary_search(&region) else { continue };
             self.regions.insert(position, region);
             self.pending.extend(graph.nav_grids()[nav_grid].regions.drops_from(id).map(|to| (nav_grid, to)));
-            let first = self.linked.partition_point(|link| link.0 < region);
-            self.pending
-                .extend(self.linked[first..].iter().take_while(|link| link.0 == region).map(|link| link.1));
+            self.pending.extend(leading_from(&self.linked, region));
         }
+    }
+
+    /// The least of the regions that can be reached from an open tile, and from which it can be reached.
+    pub fn first_of_component(&mut self, graph: &NavGraph, spot: Spot) -> Option<Region> {
+        let own = region_of(graph, spot)?;
+        if graph.links().is_empty() && !graph.nav_grids()[spot.nav_grid].regions.has_drops() {
+            return Some(own);
+        }
+        self.start(graph, spot, std::iter::empty());
+        self.flood(graph, &mut 0);
+        let drops = |&from @ (nav_grid, id): &Region| {
+            graph.nav_grids()[nav_grid].regions.drops_from(id).map(move |to| (from, (nav_grid, to)))
+        };
+        let steps = self.regions.iter().flat_map(drops).chain(self.linked.iter().copied());
+        let mut reversed: Vec<_> = steps.map(|(from, to)| (to, from)).collect();
+        reversed.sort_unstable();
+        let (mut first, mut pending) = (own, vec![own]);
+        while let Some(region) = pending.pop() {
+            // Each is taken out as it is found to lead back.
+            let Ok(position) = self.regions.binary_search(&region) else { continue };
+            first = first.min(self.regions.remove(position));
+            pending.extend(leading_from(&reversed, region));
+        }
+        Some(first)
     }
 
     /// Call after [`Self::flood`].
@@ -80,6 +105,12 @@ impl Reach {
             }
         })
     }
+}
+
+/// Where those of some sorted steps lead that leave a region.
+fn leading_from(steps: &[(Region, Region)], region: Region) -> impl Iterator<Item = Region> {
+    let later = &steps[steps.partition_point(|step| step.0 < region)..];
+    later.iter().take_while(move |step| step.0 == region).map(|step| step.1)
 }
 
 #[inline]

@@ -1,35 +1,34 @@
 //! The step rule: whether a step is legal, and what it costs.
 //!
 //! [`Grid::step_rule`] is its only statement. The grid caches its results for each tile, and marks a tile
-//! as *irregular* where they are not the plain ones. Jumps, pruning and smoothing keep off irregular
-//! tiles, so they obey any rule that is added here.
+//! as *irregular* where they are not the plain ones, as it does on the seam of a wrapped map. Jumps, pruning and
+//! smoothing keep off irregular tiles, so they obey any rule that is added here.
 
 use std::ops::Range;
 
 use bevy::math::IVec2;
 
-use super::{filter::QueryFilter, nav_grid::NavGrid, tiles::Grid};
+use super::{
+    filter::QueryFilter,
+    nav_grid::NavGrid,
+    tiles::{EXCEPTION, Grid},
+};
 use crate::grid::{Corners, Dir, DirSet, Site};
 
 impl Grid {
     /// What the step from `from` along `dir` costs, or `None` if it is illegal. `moves` is what
     /// [`StepRules::moves_among`] makes of the open neighbours, and `tile_cost` is the cost of the one that is
-    /// entered. `FENCED` may be false only on a grid that has no fences.
+    /// entered. `EDGES` may be false only on a grid that has no fences and no tolls.
     ///
     /// The heuristics rely on no step being legal that `moves` leaves out, and on none being cheaper than
     /// [`Self::plain_cost`].
     #[inline(always)]
-    fn step_rule<const FENCED: bool>(
-        &self,
-        from: u32,
-        dir: Dir,
-        moves: DirSet,
-        tile_cost: u8,
-    ) -> Option<u32> {
-        if !moves.has(dir) || FENCED && self.has_fences() && self.is_fenced(from, dir) {
+    fn step_rule<const EDGES: bool>(&self, from: u32, dir: Dir, moves: DirSet, tile_cost: u8) -> Option<u32> {
+        if !moves.has(dir) || EDGES && self.has_fences() && self.is_fenced(from, dir) {
             return None;
         }
-        Some(self.plain_cost(dir, tile_cost))
+        let toll = if EDGES { self.rules.straight * u32::from(self.toll(from, dir)) } else { 0 };
+        Some(self.plain_cost(dir, tile_cost) + toll)
     }
 
     /// What a step from a regular tile costs.
@@ -42,7 +41,7 @@ impl Grid {
     #[inline(always)]
     pub fn step_cost(&self, from: u32, dir: Dir, tile_cost: u8) -> u32 {
         let plain = self.plain_cost(dir, tile_cost);
-        if !self.is_irregular(from) {
+        if !self.has_exception(from) {
             return plain;
         }
         let cost = self.step_rule::<true>(from, dir, DirSet::ALL, tile_cost).unwrap_or(plain);
@@ -50,7 +49,19 @@ impl Grid {
         cost
     }
 
-    /// Whether no tile has ever been irregular, so that each step can be taken both ways.
+    /// The legal steps out of a tile: each one's direction, the tile that it enters, and its cost.
+    #[inline(always)]
+    pub fn steps_from(&self, from: u32) -> impl Iterator<Item = (Dir, u32, u32)> {
+        self.moves(from).into_iter().map(
+            #[inline(always)]
+            move |dir| {
+                let next = self.next(from, dir);
+                (dir, next, self.step_cost(from, dir, self.cost(next)))
+            },
+        )
+    }
+
+    /// Whether no tile has ever been irregular.
     #[inline]
     pub fn is_regular(&self) -> bool {
         self.irregular.is_empty()
@@ -58,13 +69,19 @@ impl Grid {
 
     #[inline]
     pub fn is_irregular(&self, index: u32) -> bool {
-        self.irregular.get(index as usize) == Some(&true)
+        self.irregular.get(index as usize).is_some_and(|&flags| flags != 0)
+    }
+
+    /// Whether a tile is irregular for the step rule's sake, and not only for lying on the seam.
+    #[inline]
+    pub fn has_exception(&self, index: u32) -> bool {
+        self.irregular.get(index as usize).is_some_and(|flags| flags & EXCEPTION != 0)
     }
 
     /// The directions that decide what is connected. Any other legal step can be made of these.
     pub fn connecting_dirs(&self) -> DirSet {
         let topology = self.rules.topology;
-        if self.rules.corners == Corners::Allow || !self.is_regular() {
+        if self.rules.corners == Corners::Allow || !self.is_two_way {
             topology.dirs()
         } else {
             topology.edges()
@@ -75,8 +92,7 @@ impl Grid {
     #[inline(never)]
     pub(super) fn is_fenced(&self, index: u32, dir: Dir) -> bool {
         let closed = |from: u32, dir: Dir| {
-            self.fence(from).no_exit.has(dir)
-                || self.fence(self.neighbour(from, dir)).no_entry.has(dir.opposite())
+            self.fence(from).no_exit.has(dir) || self.fence(self.next(from, dir)).no_entry.has(dir.opposite())
         };
         if !self.rules.topology.crosses_corner(dir) {
             return closed(index, dir);
@@ -84,8 +100,8 @@ impl Grid {
         let [a, b] = dir.sides();
         closed(index, a)
             || closed(index, b)
-            || closed(self.neighbour(index, a), b)
-            || closed(self.neighbour(index, b), a)
+            || closed(self.next(index, a), b)
+            || closed(self.next(index, b), a)
     }
 
     /// Stores the results of the rule for a row of tiles, in passes that compile to vector instructions.
@@ -103,21 +119,31 @@ impl Grid {
             }
         }
         let (rules, mut exceptions) = (self.rules, Vec::new());
+        if !rules.wrap.is_none() {
+            for (index, open) in row.clone().zip(&mut *moves).filter(|&(index, _)| self.is_on_seam(index)) {
+                *open = self.neighbours_where(index, |other| self.is_open(other));
+            }
+        }
         moves.iter_mut().for_each(|open| *open = rules.moves_among(*open));
-        let find =
-            if self.has_fences() { Self::find_exceptions::<true> } else { Self::find_exceptions::<false> };
+        let find = if self.has_fences() || self.has_tolls() {
+            Self::find_exceptions::<true>
+        } else {
+            Self::find_exceptions::<false>
+        };
         find(self, row.clone(), moves, &mut exceptions);
-        self.irregular.get_mut(span(0)).unwrap_or_default().fill(false);
+        self.irregular.get_mut(span(0)).unwrap_or_default().iter_mut().for_each(|flags| *flags &= !EXCEPTION);
         for (index, illegal) in exceptions {
-            self.irregular.resize(self.costs.len(), false);
-            (self.irregular[index], all_moves[index]) = (true, all_moves[index].without(illegal));
+            self.irregular.resize(self.costs.len(), 0);
+            self.irregular[index] |= EXCEPTION;
+            self.is_two_way &= illegal.is_empty();
+            all_moves[index] = all_moves[index].without(illegal);
         }
         self.moves = all_moves;
     }
 
     /// Lists the tiles of a row for which the rule is not the plain one, with each step that it makes illegal.
     /// Where no rule can apply, the compiler removes most of this.
-    fn find_exceptions<const FENCED: bool>(
+    fn find_exceptions<const EDGES: bool>(
         &self,
         row: Range<u32>,
         moves: &[DirSet],
@@ -126,7 +152,7 @@ impl Grid {
         for dir in DirSet::ALL {
             let costs = &self.costs[self.neighbour(row.start, dir) as usize..];
             for ((&moves, &cost), index) in moves.iter().zip(costs).zip(row.clone()) {
-                let step = self.step_rule::<FENCED>(index, dir, moves, cost);
+                let step = self.step_rule::<EDGES>(index, dir, moves, cost);
                 if moves.has(dir) && step != Some(self.plain_cost(dir, cost)) {
                     exceptions
                         .push((index as usize, if step.is_none() { DirSet::of(dir) } else { DirSet::NONE }));
@@ -140,6 +166,7 @@ impl NavGrid {
     /// What entering a place costs under a filter. Zero when blocked or outside.
     #[inline]
     pub fn cost_at(&self, point: IVec2, filter: &QueryFilter) -> u8 {
+        let point = self.grid.rules.wrap.fold(point);
         filter.at(Site { map: self.map, point }).cost(self.grid.cost_at(point))
     }
 
@@ -148,9 +175,12 @@ impl NavGrid {
     pub fn step(&self, from: IVec2, dir: Dir, filter: &QueryFilter) -> Option<u32> {
         let (grid, index) = (&self.grid, self.grid.index_of(from)?);
         if !filter.is_empty() {
-            return self.steps(from, filter).find(|step| step.0 == dir).map(|(_, cost)| cost);
+            return self
+                .steps(grid.rules.wrap.fold(from), filter)
+                .find(|step| step.0 == dir)
+                .map(|(_, cost)| cost);
         }
-        grid.moves(index).has(dir).then(|| grid.step_cost(index, dir, grid.cost(grid.neighbour(index, dir))))
+        grid.moves(index).has(dir).then(|| grid.step_cost(index, dir, grid.cost(grid.next(index, dir))))
     }
 
     /// The legal steps from a place inside the grid under a filter, with their costs.
@@ -158,12 +188,28 @@ impl NavGrid {
     pub fn steps(&self, from: IVec2, filter: &QueryFilter) -> impl Iterator<Item = (Dir, u32)> + use<'_> {
         let (grid, index) = (&self.grid, self.grid.index(from));
         let marks = filter.around(Site { map: self.map, point: from });
-        let costs = Dir::ALL.map(|dir| marks[dir.index()].cost(grid.cost(grid.neighbour(index, dir))));
+        let costs = Dir::ALL.map(|dir| marks[dir.index()].cost(grid.cost(grid.next(index, dir))));
         let moves =
             grid.rules.moves_among(Dir::ALL.into_iter().filter(|dir| costs[dir.index()] != 0).collect());
         grid.moves(index).into_iter().filter_map(move |dir| {
             Some((dir, grid.step_rule::<true>(index, dir, moves, costs[dir.index()])?))
         })
+    }
+
+    /// Calls `each` with the same steps, and the index and the point that each leads to.
+    #[inline(always)]
+    pub fn for_each_step(&self, from: u32, filter: &QueryFilter, mut each: impl FnMut(Dir, u32, IVec2, u32)) {
+        let (grid, point) = (&self.grid, self.grid.point(from));
+        let after = |dir: Dir| grid.rules.wrap.fold(point + dir.offset());
+        if filter.is_empty() {
+            for (dir, next, cost) in grid.steps_from(from) {
+                each(dir, next, after(dir), cost);
+            }
+        } else {
+            for (dir, cost) in self.steps(point, filter) {
+                each(dir, grid.next(from, dir), after(dir), cost);
+            }
+        }
     }
 
     /// Whether a step of a unit of size 1 would lead between two tiles, if the second were open.

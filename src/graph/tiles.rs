@@ -1,11 +1,16 @@
 //! The flat arrays that a search reads: each tile's cost, and the cached results of the step rule.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use bevy::math::IVec2;
 use prefetch_index::prefetch_index;
 
-use crate::grid::{Area, Change, Dir, DirSet, Fence, StepRules, Tile};
+use crate::grid::{Area, Change, Dir, DirSet, Fence, StepRules, Tile, Tolls};
+
+/// The step rule closes some step from the tile, or makes it dearer.
+pub(super) const EXCEPTION: u8 = 1;
+/// Some step from the tile crosses the seam of a wrapped map.
+pub(super) const SEAM: u8 = 2;
 
 /// A rectangle of tiles inside a blocked border, which saves every bounds check on neighbours.
 #[derive(Clone)]
@@ -18,10 +23,16 @@ pub(crate) struct Grid {
     pub(super) costs: Vec<u8>,
     /// Also kept for blocked tiles, since a unit may walk out of one.
     pub(super) moves: Vec<DirSet>,
-    /// The tiles with a step that is not [plain](Self::plain_cost). Empty until there is one.
-    pub(super) irregular: Vec<bool>,
+    /// Why each tile has a step that is not [plain](Self::plain_cost). Empty until one has.
+    pub(super) irregular: Vec<u8>,
+    /// No step has ever been closed between open tiles, so each can be taken both ways.
+    pub(super) is_two_way: bool,
     /// Empty until the first edge is closed.
     fences: Vec<Fence>,
+    /// Empty until the first step has a toll.
+    tolls: Vec<Tolls>,
+    /// The highest toll that there has been.
+    most_toll: u8,
     tile_count: u32,
     tiles_by_cost: [u32; 256],
     min_cost: u8,
@@ -35,6 +46,7 @@ impl Grid {
         let (stride, len) = (padded.size().x, padded.count() as usize);
         let mut tiles_by_cost = [0; 256];
         tiles_by_cost[0] = area.count() as u32;
+        let seam = |point| if area.contains(point) && rules.wrap.is_on_seam(point) { SEAM } else { 0 };
         Self {
             rules,
             area,
@@ -43,8 +55,11 @@ impl Grid {
             lengths: Dir::ALL.map(|dir| rules.length(dir)),
             costs: vec![0; len],
             moves: vec![DirSet::NONE; len],
-            irregular: Vec::new(),
+            irregular: if rules.wrap.is_none() { Vec::new() } else { padded.points().map(seam).collect() },
+            is_two_way: true,
             fences: Vec::new(),
+            tolls: Vec::new(),
+            most_toll: 0,
             tile_count: tiles_by_cost[0],
             tiles_by_cost,
             min_cost: 1,
@@ -65,8 +80,10 @@ impl Grid {
         local.y * self.stride + local.x
     }
 
+    /// The index of the tile at any point, across the seam too.
     #[inline]
     pub fn index_of(&self, point: IVec2) -> Option<u32> {
+        let point = self.rules.wrap.fold(point);
         self.area.contains(point).then(|| self.index(point))
     }
 
@@ -75,6 +92,24 @@ impl Grid {
         IVec2::new((index % self.stride) as i32, (index / self.stride) as i32) + self.area.min - 1
     }
 
+    /// The tile that a step leads to, across the seam too.
+    #[inline(always)]
+    pub fn next(&self, index: u32, dir: Dir) -> u32 {
+        if self.is_on_seam(index) { self.next_across_seam(index, dir) } else { self.neighbour(index, dir) }
+    }
+
+    #[inline(never)]
+    fn next_across_seam(&self, index: u32, dir: Dir) -> u32 {
+        // Index 0 is on the border, and so is blocked.
+        self.index_of(self.point(index) + dir.offset()).unwrap_or(0)
+    }
+
+    #[inline(always)]
+    pub fn is_on_seam(&self, index: u32) -> bool {
+        self.irregular.get(index as usize).is_some_and(|flags| flags & SEAM != 0)
+    }
+
+    /// [`Self::next`], for a tile that is known to be off the seam.
     #[inline]
     pub fn neighbour(&self, index: u32, dir: Dir) -> u32 {
         self.along(index, dir, 1)
@@ -134,11 +169,11 @@ impl Grid {
     /// The legal steps into an open tile from open ones, each named by where it comes from.
     #[inline]
     pub fn entrances(&self, index: u32) -> DirSet {
-        if self.is_regular() {
+        if self.is_two_way {
             return self.moves(index);
         }
         let enters = |&dir: &Dir| {
-            let from = self.neighbour(index, dir);
+            let from = self.next(index, dir);
             self.is_open(from) && self.moves(from).has(dir.opposite())
         };
         self.rules.topology.dirs().into_iter().filter(enters).collect()
@@ -146,6 +181,9 @@ impl Grid {
 
     #[inline]
     pub fn neighbours_where(&self, index: u32, test: impl Fn(u32) -> bool) -> DirSet {
+        if self.is_on_seam(index) {
+            return Dir::ALL.into_iter().filter(|&dir| test(self.next_across_seam(index, dir))).collect();
+        }
         let mut found = 0;
         for bit in 0..8 {
             found |= u8::from(test(self.neighbour(index, Dir::from_index(bit)))) << bit;
@@ -161,6 +199,24 @@ impl Grid {
     #[inline]
     pub fn fence(&self, index: u32) -> Fence {
         self.fences.get(index as usize).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub(super) fn has_tolls(&self) -> bool {
+        !self.tolls.is_empty()
+    }
+
+    /// How many straight steps more a step costs.
+    #[inline]
+    pub fn toll(&self, from: u32, dir: Dir) -> u8 {
+        self.tolls.get(from as usize).map_or(0, |tolls| tolls[dir.index()])
+    }
+
+    /// No step costs more than this, unless it enters a tile that is given a cost above `least_tile_cost`.
+    pub fn dearest_step(&self, least_tile_cost: u8) -> u32 {
+        let tile_cost = (1..=255).rfind(|&cost| self.tiles_by_cost[cost as usize] > 0).unwrap_or(1);
+        let longest = self.rules.topology.dirs().into_iter().map(|dir| self.length(dir)).fold(0, u32::max);
+        longest * u32::from(least_tile_cost.max(tile_cost)) + self.rules.straight * u32::from(self.most_toll)
     }
 
     /// The cost of the cheapest open tile.
@@ -193,6 +249,13 @@ impl Grid {
     /// Replaces the tiles of `area`, given row by row.
     pub fn write(&mut self, area: Area, tiles: &[Tile]) -> Option<Change> {
         let mut change = Change { area, eased: false, hindered: false, rewired: false };
+        let mut tiles = Cow::Borrowed(tiles);
+        if !self.rules.wrap.is_none() {
+            // A tile is open only at its own point, and not at its images.
+            let images =
+                area.points().zip(tiles.to_mut()).filter(|&(point, _)| self.rules.wrap.fold(point) != point);
+            images.for_each(|(_, tile)| *tile = Tile::default());
+        }
         for (indices, row) in self.rows(area).zip(tiles.chunks(area.size().x as usize)) {
             self.write_costs(indices.clone(), row, &mut change);
             if self.has_fences() || row.iter().fold(false, |any, tile| any | !tile.fence.edges().is_empty()) {
@@ -204,9 +267,34 @@ impl Grid {
         }
         self.min_cost = (1..=255).find(|&cost| self.tiles_by_cost[cost as usize] > 0).unwrap_or(1);
         self.is_uniform = self.tiles_by_cost[self.min_cost as usize] == self.open_tiles();
-        self.rows(self.around(area, 1)).for_each(|row| self.cache_steps(row));
-        change.rewired |= !self.is_regular();
+        self.cache_steps_around(area);
+        change.rewired |= !self.is_two_way;
         Some(change)
+    }
+
+    /// Replaces the tolls of the tiles of `area`, given row by row.
+    pub fn write_tolls(&mut self, area: Area, tolls: &[Tolls]) -> Option<Change> {
+        let mut change = Change { area, eased: false, hindered: false, rewired: false };
+        for (index, new) in self.rows(area).flatten().zip(tolls) {
+            if self.tolls.get(index as usize).unwrap_or(&[0; 8]) != new {
+                self.tolls.resize(self.costs.len(), [0; 8]);
+                for (old, &new) in self.tolls[index as usize].iter_mut().zip(new) {
+                    change.eased |= new < *old;
+                    change.hindered |= new > *old;
+                    (*old, self.most_toll) = (new, self.most_toll.max(new));
+                }
+            }
+        }
+        (change.eased || change.hindered).then(|| {
+            self.cache_steps_around(area);
+            change
+        })
+    }
+
+    fn cache_steps_around(&mut self, area: Area) {
+        for near in self.rules.wrap.images_in(area.grown(1), self.area) {
+            self.rows(near).for_each(|row| self.cache_steps(row));
+        }
     }
 
     fn write_costs(&mut self, indices: Range<u32>, tiles: &[Tile], change: &mut Change) {
@@ -242,6 +330,7 @@ impl Grid {
         size_of_val(&*self.costs)
             + size_of_val(&*self.moves)
             + size_of_val(&*self.fences)
+            + size_of_val(&*self.tolls)
             + self.irregular.len()
     }
 }

@@ -11,6 +11,7 @@ mod line;
 mod ones;
 mod rules;
 mod tile;
+mod wrap;
 
 pub(crate) use area::{Area, MapId, Site};
 pub(crate) use body::Body;
@@ -20,4 +21,5 @@ pub(crate) use line::{Crossing, Line, outline};
 pub(crate) use ones::ones;
 pub use rules::{Corners, Neighbours};
 pub(crate) use rules::{StepRules, Topology};
-pub(crate) use tile::{Change, Fence, Tile};
+pub(crate) use tile::{Change, Fence, Tile, Tolls};
+pub(crate) use wrap::{Period, Wrap};

@@ -8,6 +8,7 @@ use bevy::{
 use super::{
     area::Area,
     direction::{Dir, DirSet},
+    wrap::Wrap,
 };
 
 /// How many neighbours a square or isometric tile has. A hex always has six.
@@ -127,6 +128,7 @@ pub(crate) struct StepRules {
     pub corners: Corners,
     pub straight: u32,
     pub diagonal: u32,
+    pub wrap: Wrap,
 }
 
 impl StepRules {
@@ -139,6 +141,24 @@ impl StepRules {
     /// What the cheapest route from `point` into `target` costs on open ground of cost 1.
     #[inline(always)]
     pub fn distance_to(&self, point: IVec2, target: Area) -> u64 {
+        if self.wrap.is_none() {
+            self.unwrapped_distance(point, target)
+        } else {
+            self.wrapped_distance(point, target)
+        }
+    }
+
+    #[inline(never)]
+    fn wrapped_distance(&self, point: IVec2, target: Area) -> u64 {
+        if self.topology == Topology::Hex {
+            let distances = self.wrap.shifts().map(|shift| self.unwrapped_distance(point + shift, target));
+            return distances.fold(u64::MAX, u64::min);
+        }
+        self.unwrapped_distance(self.wrap.nearest_to(point, target), target)
+    }
+
+    #[inline(always)]
+    fn unwrapped_distance(&self, point: IVec2, target: Area) -> u64 {
         let gap = |at: i32, min: i32, max: i32| (min - at).max(at - max).max(0) as u64;
         let (min, max) = (target.min, target.max);
         let (x, y) = (gap(point.x, min.x, max.x), gap(point.y, min.y, max.y));

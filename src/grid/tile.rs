@@ -27,6 +27,9 @@ pub(crate) struct Tile {
     pub fence: Fence,
 }
 
+/// How many straight steps more each step out of a tile costs, by direction.
+pub(crate) type Tolls = [u8; 8];
+
 /// What a write did to a grid.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Change {

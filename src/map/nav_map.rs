@@ -186,6 +186,7 @@ impl NavMap {
             corners: self.corners,
             straight: self.straight_cost.into(),
             diagonal: self.diagonal_cost.into(),
+            wrap: default(),
         }
     }
 }

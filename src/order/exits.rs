@@ -6,7 +6,7 @@ use crate::{
     graph::{NavGraph, NavGrid, QueryFilter},
     grid::{Area, Site},
     map::{MapState, ProfileGraph},
-    search::{Exit, GoalSet, SearchQuery, Searcher, Segment, Via},
+    search::{Exit, GoalSet, SearchQuery, Searcher, Segment},
 };
 
 /// How far a way out is sought under footprints, which are at most 255 tiles wide.
@@ -49,7 +49,7 @@ pub(super) fn find_exits(
             |grids| grids.push(NavGrid::new(start.map, area, nav_grid.grid.rules, body.size, false)),
             &[],
         );
-        bare.write(0, area, &tiles);
+        bare.edit(0, |bare| bare.write(area, &tiles));
         let query = SearchQuery {
             start,
             start_offset: Vec2::ZERO,
@@ -60,6 +60,7 @@ pub(super) fn find_exits(
             filter: default(),
             search: default(),
             smoothing: None,
+            turns: None,
         };
         let range = searcher.range(&bare, &query);
         let open = || range.stops().filter(|(site, _)| nav_grid.cost_at(site.point, filter) != 0);
@@ -81,7 +82,7 @@ pub(super) fn find_exits(
 /// Gives the last step the cost of the open place that it enters.
 fn priced(mut segments: Vec<Segment>, nav_grid: &NavGrid, filter: &QueryFilter) -> Option<Exit> {
     let last = segments.pop()?;
-    let Via::Step(dir) = last.via else { return None };
+    let dir = last.via.dir()?;
     let before = Segment { steps: last.steps - 1, end: last.end.at(last.end.point - dir.offset()), ..last };
     segments.extend((before.steps > 0).then_some(before));
     let step_cost = nav_grid.grid.plain_cost(dir, nav_grid.cost_at(last.end.point, filter));

@@ -49,6 +49,7 @@ impl Locator<'_> {
             filter,
             search: map.settings.search(),
             smoothing: None,
+            turns: None,
         })
     }
 
@@ -94,7 +95,7 @@ impl Locator<'_> {
         let mut filter = QueryFilter::default();
         for tile in rules.tiles.iter() {
             if let Ok(map) = self.map(tile.place.map.or(Some(goal_map))) {
-                filter.add(map.site(tile.place.cell), tile.mark, map.body(size));
+                filter.add(map.site(tile.place.cell), tile.mark, map.body(size), &map.rules().wrap);
             }
         }
         filter

@@ -54,7 +54,8 @@ impl Units<'_, '_> {
         let mut filter = resolutions.filter(&request.rules, goal_map, size, locator, work);
         (order.goals, order.filter) = (goals.clone().unwrap_or(GoalSet::none(size)), filter.clone());
         for &(site, mark) in &order.obstacles {
-            filter.add(site, mark, locator.map(Some(site.map.entity()))?.body(size));
+            let map = locator.map(Some(site.map.entity()))?;
+            filter.add(site, mark, map.body(size), &map.rules().wrap);
         }
         let origin = Origin { site, has_unit: !order.has_named_start || order.has_set_off };
         let mut query = locator.query(origin, request, goals, filter, &graphs.list[graph])?;

@@ -51,8 +51,8 @@ impl Path {
                     Run { x: dir.offset().x as i8, y: dir.offset().y as i8, steps: 0, step_cost },
                     steps,
                 ),
-                Via::Link(link) => path.push_hop(
-                    PathPoint { link: Some(Entity::from_bits(link)), ..path_point(end) },
+                _ => path.push_hop(
+                    PathPoint { link: via.link().map(Entity::from_bits), ..path_point(end) },
                     step_cost,
                 ),
             }

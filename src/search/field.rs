@@ -8,7 +8,7 @@ use bevy::platform::collections::HashMap;
 use super::{
     best_first::{Frontier, Progress, Tally},
     expand::{ReverseExpander, links_into},
-    goals::{GoalSet, Margin},
+    goals::GoalSet,
     nodes::{Arrival, Node, Nodes, UNREACHED},
     results::{Route, Segment, segment, trace},
 };
@@ -45,14 +45,9 @@ pub(crate) struct DistanceField {
 /// Every step out of a tile: where it leads, how, and what it costs.
 fn steps_from(graph: &NavGraph, id: NodeId) -> impl Iterator<Item = (NodeId, Arrival, u32)> {
     let nav_grid = &graph.nav_grids()[graph.nav_grid_of(id)];
-    let (grid, index) = (&nav_grid.grid, id - nav_grid.base);
-    let step = move |dir| {
-        let cost = grid.step_cost(index, dir, grid.cost(grid.neighbour(index, dir)));
-        (grid.neighbour(id, dir), Arrival::step(dir), cost)
-    };
-    grid.moves(index)
-        .into_iter()
-        .map(step)
+    let steps = nav_grid.grid.steps_from(id - nav_grid.base);
+    steps
+        .map(|(dir, next, cost)| (nav_grid.base + next, Arrival::step(dir), cost))
         .chain(graph.links_from(id).map(|link| (link.to.id, Arrival::LINK, link.cost)))
 }
 
@@ -102,7 +97,7 @@ impl DistanceField {
         } else if self.is_pristine && !self.is_ready() {
             self.begin(graph);
         }
-        if self.goals.margin == Margin::NextTo && !edits.is_empty() {
+        if self.goals.margin.depends_on_tiles() && !edits.is_empty() {
             self.follow_ends(graph, edits);
         }
         self.is_pristine = edits.is_empty();
@@ -152,7 +147,10 @@ impl DistanceField {
         let mut is_near = false;
         for &(map, Change { area, .. }) in edits {
             let radius = area.size().max_element() as u32 + self.goals.reach() + 1;
-            self.goals.targets.for_each_near(Site { map, point: area.min }, radius, |_| is_near = true);
+            let wrap = graph.wrap_of(map);
+            for point in wrap.shifts().map(|shift| area.min + shift) {
+                self.goals.targets.for_each_near(Site { map, point }, radius, |_| is_near = true);
+            }
         }
         if is_near {
             let ends = self.find_ends(graph);
@@ -300,7 +298,7 @@ impl DistanceField {
             Some((next, run))
         });
         let goal = self.ends.get(self.ends.partition_point(|known| known.0 < end)).map(|end| end.1);
-        Some(Route { segments, waypoints: None, goal, is_cheapest: true, expanded: 0 })
+        Some(Route { segments, waypoints: None, turn_ends: &[], goal, is_cheapest: true, expanded: 0 })
     }
 
     pub fn bytes(&self) -> usize {

@@ -33,7 +33,7 @@ impl<F: Fn(IVec2, Dir, u64) -> Option<u32>, T: FnMut(u32) -> bool> Expander for 
             return;
         }
         for dir in grid.moves(id) {
-            let (next, point) = (grid.neighbour(id, dir), here + dir.offset());
+            let (next, point) = (grid.next(id, dir), grid.rules.wrap.fold(here + dir.offset()));
             let Some(step) = nav_grid.step(here, dir, self.filter) else { continue };
             let (cost, known) = (u64::from(node.cost) + u64::from(step), frontier.nodes.get(next));
             // Tolls are dear to look up, and only ever add.
@@ -74,10 +74,8 @@ impl LocalSearch {
         let Progress::Found(end) = self.run(from, expander, work)? else { return None };
         trace(end, &mut self.segments, |index| {
             let (node, end) = (self.nodes.get(index), nav_grid.site(nav_grid.base + index));
-            Some((
-                node.parent,
-                Segment { via: Via::Step(node.arrival().dir()?), steps: 1, step_cost: 0, end },
-            ))
+            let via = Via::between(nav_grid.grid.point(node.parent), end.point, node.arrival().dir()?);
+            Some((node.parent, Segment { via, steps: 1, step_cost: 0, end }))
         });
         Some(self.segments.iter().rev().flat_map(Segment::points).collect())
     }

@@ -6,6 +6,7 @@
 mod best_first;
 mod expand;
 mod field;
+mod flood;
 mod goals;
 mod heuristic;
 mod local;
@@ -15,6 +16,7 @@ mod query;
 mod results;
 mod searcher;
 mod textbook;
+mod turns;
 
 pub(crate) use field::DistanceField;
 pub(crate) use goals::{GoalSet, Margin, Target, Targets};
@@ -24,3 +26,4 @@ pub(crate) use query::{Failure, SearchQuery};
 pub use results::SearchEvent;
 pub(crate) use results::{Exit, Range, Route, Segment, Trace, TracedNode, Via};
 pub(crate) use searcher::Searcher;
+pub(crate) use turns::TurnRules;

@@ -28,6 +28,8 @@ pub(crate) struct Arrival(u8);
 impl Arrival {
     pub const START: Self = Self(8);
     pub const LINK: Self = Self(9);
+    /// Through tiles on which no turn may end.
+    pub const PASSAGE: Self = Self(10);
 
     #[inline]
     pub fn step(dir: Dir) -> Self {

@@ -2,7 +2,7 @@
 
 use bevy::math::Vec2;
 
-use super::{goals::GoalSet, mode::Search, results::Exit};
+use super::{goals::GoalSet, mode::Search, results::Exit, turns::TurnRules};
 use crate::{
     graph::{NavGraph, NodeId, QueryFilter},
     grid::Site,
@@ -23,9 +23,23 @@ pub(crate) struct SearchQuery {
     pub search: Search,
     /// The radius of the body, if the route is to be smoothed.
     pub smoothing: Option<f32>,
+    /// Asks for the fewest turns, in place of the least cost.
+    pub turns: Option<TurnRules>,
 }
 
 impl SearchQuery {
+    /// The most that a node may cost.
+    #[inline]
+    pub fn limit(&self) -> Option<u64> {
+        self.max_cost.map(|cost| self.turns.map_or(cost, |turns| turns.time_after(cost)))
+    }
+
+    /// Whether ends may be left out for as long as a bound on their cost is high.
+    #[inline]
+    pub fn may_postpone_ends(&self) -> bool {
+        self.search == Search::Fast && !self.turns.is_some_and(|turns| turns.always_steps)
+    }
+
     #[inline]
     pub fn allows_stop(&self, graph: &NavGraph, id: NodeId) -> bool {
         self.filter.is_empty() || self.filter.at(graph.site(id)).allows_stop()

@@ -4,8 +4,9 @@ use std::cell::Cell;
 
 use super::{
     best_first::{Frontier, OpenList, Progress, Tally},
-    expand::{Expansion, GridExpander, JumpTargets, SearchContext},
-    goals::Ends,
+    expand::{Expansion, GridExpander, JumpTargets, Passages, SearchContext, TurnExpander},
+    flood::Flood,
+    goals::{Ends, Margin},
     heuristic::{Estimator, GoalHeuristic, Tightest},
     mode::{Search, Textbook},
     nodes::{Arrival, Node, Nodes, UNREACHED},
@@ -13,7 +14,7 @@ use super::{
     results::{Range, Reached, Recorder, Route, Segment, Smoother, segment, trace, turn_forwards},
     textbook::Heap,
 };
-use crate::graph::{BucketQueue, NavGraph, NavGrid, NodeId, Spot, Work, work};
+use crate::graph::{BucketQueue, NavGraph, NavGrid, NodeId, QueryFilter, Spot, Work, work};
 
 /// What the nodes of a searcher are being used for.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,8 +26,11 @@ enum Stage {
     Probe,
     /// The search for the ends.
     Main,
+    /// The tiles that are too near to some threat are being found.
+    Threats,
     /// The regions promised an end that the query's own limits put out of reach. All that can be
-    /// reached is flooded for the nearest tile, which is kept with its squared distance.
+    /// reached is flooded for the nearest tile, which is kept with its squared distance. A unit that flees
+    /// floods likewise, until it finds a tile that is far enough.
     Nearest(Option<(u64, NodeId)>),
 }
 
@@ -38,7 +42,10 @@ pub(crate) struct Searcher {
     state: State,
     ends: Ends,
     segments: Vec<Segment>,
+    turn_ends: Vec<u32>,
     smoother: Smoother,
+    /// What it costs the threats to come to each tile. It is made for the first unit that flees.
+    threats: Option<Box<Flood>>,
     /// Where a range is gathered, before its size is known.
     closed: Vec<Reached>,
 }
@@ -52,6 +59,8 @@ struct State {
     targets: JumpTargets,
     /// The start, while it is yet to be opened.
     start: Option<Spot>,
+    /// Made for the first search by turns.
+    passages: Option<Box<Passages>>,
 }
 
 impl State {
@@ -67,6 +76,9 @@ impl State {
         recorder: &mut R,
         work: &mut Work,
     ) -> Progress {
+        if query.turns.is_some() {
+            return self.run_by_turns(graph, query, open, estimator, &mut { goal_test }, recorder, work);
+        }
         let Self { nodes, heuristic, targets, .. } = self;
         let mut frontier = Frontier::new(nodes, open, recorder, self.tally, *work);
         if let Some(start) = self.start.take() {
@@ -81,6 +93,43 @@ impl State {
         }
         let context = SearchContext { graph, filter: &query.filter, heuristic, targets, expansion };
         let progress = frontier.run(&mut GridExpander::new(context, estimator, goal_test));
+        (self.tally, *work) = (frontier.tally, frontier.work);
+        progress
+    }
+
+    #[inline(never)]
+    fn run_by_turns<R: Recorder>(
+        &mut self,
+        graph: &NavGraph,
+        query: &SearchQuery,
+        open: &mut impl OpenList,
+        estimator: impl Estimator,
+        goal_test: &mut dyn FnMut(NodeId, Node) -> bool,
+        recorder: &mut R,
+        work: &mut Work,
+    ) -> Progress {
+        let Some(turns) = query.turns else { return Progress::Exhausted };
+        let mut frontier = Frontier::new(&mut self.nodes, open, recorder, self.tally, *work);
+        let dearest_step = turns.always_steps.then(|| graph.dearest_step(&query.filter));
+        let mut expander = TurnExpander {
+            graph,
+            query,
+            turns,
+            heuristic: &self.heuristic,
+            estimator,
+            goal_test,
+            passages: self.passages.get_or_insert_default(),
+            dearest_step: dearest_step.filter(|&cost| cost > turns.points),
+        };
+        if let Some(start) = self.start.take() {
+            let exits = query.exits.iter().filter_map(|exit| Some((graph.spot(exit.site())?, exit.cost())));
+            for (spot, cost) in [(start, 0)].into_iter().chain(exits) {
+                // A unit always gets out from under a building.
+                let then = turns.after(turns.at(0), cost, true).unwrap_or(turns.at(0));
+                expander.offer(spot.id, spot, Arrival::START, then, &mut frontier);
+            }
+        }
+        let progress = frontier.run(&mut expander);
         (self.tally, *work) = (frontier.tally, frontier.work);
         progress
     }
@@ -113,7 +162,10 @@ impl Searcher {
     /// Whether `query` has an answer. The regions know, unless it has limits of its own.
     pub fn has_answer(&mut self, graph: &NavGraph, query: &SearchQuery) -> bool {
         let mut work = work::UNLIMITED;
-        if query.filter.is_empty() && query.max_cost.is_none() {
+        let is_unlimited = query.max_cost.is_none()
+            && query.turns.is_none()
+            && !matches!(query.goals.margin, Margin::Away(_));
+        if query.filter.is_empty() && is_unlimited {
             self.prepare(graph, query)
                 .is_some_and(|start| self.ends.gather(graph, query, start, &mut work).is_ok())
         } else {
@@ -153,7 +205,7 @@ impl Searcher {
 
     /// Returns the start.
     fn prepare(&mut self, graph: &NavGraph, query: &SearchQuery) -> Option<Spot> {
-        self.state.tally = Tally::up_to(query.max_cost);
+        self.state.tally = Tally::up_to(query.limit());
         self.state.targets.clear();
         if !query.filter.is_empty() {
             for (number, NavGrid { map, grid, .. }) in graph.nav_grids().iter().enumerate() {
@@ -166,10 +218,20 @@ impl Searcher {
 
     fn begin(&mut self, graph: &NavGraph, query: &SearchQuery, work: &mut Work) -> Result<(), Failure> {
         let start = self.prepare(graph, query).ok_or(Failure::Unreachable)?;
+        if let Margin::Away(cost) = query.goals.margin {
+            // A tile that is just far enough is flooded too, and falls short by nothing.
+            self.threats.get_or_insert_default().start(
+                graph,
+                query.goals.places_over_targets(graph),
+                cost.into(),
+            );
+            self.stage = Stage::Threats;
+            return Ok(());
+        }
         self.ends.gather(graph, query, start, work)?;
         // The nearest tiles are found by the regions, which do not read the filter.
         self.ends.list.retain(|end| query.allows_stop(graph, end.spot.id));
-        if query.search == Search::Fast {
+        if query.may_postpone_ends() {
             self.ends.postpone_the_farther(graph, start);
         }
         let probe =
@@ -203,7 +265,7 @@ impl Searcher {
         if with_landmarks {
             nav_grid.prefetch(start.index);
         }
-        nodes.reset(graph.node_count(), !(is_fast && nav_grid.jumps_pay_off()));
+        nodes.reset(graph.node_count(), !(is_fast && query.turns.is_none() && nav_grid.jumps_pay_off()));
         nodes.centre_on(start.id);
         for end in &self.ends.list {
             nodes.set_goal(end.spot.id, true);
@@ -222,6 +284,7 @@ impl Searcher {
                 let reopen = textbook.reopen || is_exact(graph, query);
                 self.heap.restart(Textbook { reopen, ..textbook });
             }
+            _ if query.turns.is_some() => self.buckets.restart(0),
             _ => self.buckets.restart(heuristic.estimate_at(graph, start, Tightest)),
         }
         (self.stage, self.state.start) = (Stage::Main, Some(start));
@@ -257,17 +320,32 @@ impl Searcher {
                 _ if matches!((self.stage, progress), (Stage::Probe, Progress::Exhausted))
                     || self.ends.recall_those_under(cost, graph, query, work) =>
                 {
-                    state.tally = Tally { expanded: state.tally.expanded, ..Tally::up_to(query.max_cost) };
+                    state.tally = Tally { expanded: state.tally.expanded, ..Tally::up_to(query.limit()) };
                     self.start_search(graph, query, graph.spot(query.start)?, true, work);
                 }
                 Progress::Found(end) => return Some(Ok(end)),
                 Progress::Exhausted if !query.or_nearest => return Some(Err(self.failure())),
                 Progress::Exhausted => {
                     self.start_flood(graph, graph.spot(query.start)?);
-                    (self.stage, self.ends.falls_short) = (Stage::Nearest(None), true);
+                    self.stage = Stage::Nearest(None);
                 }
             }
         }
+        if let Stage::Threats = self.stage {
+            self.threats.as_mut()?.run(graph, &QueryFilter::default(), |_, _| true, work).then_some(())?;
+            self.start_flood(graph, graph.spot(query.start)?);
+            self.stage = Stage::Nearest(None);
+        }
+        self.find_nearest(graph, query, recorder, work)
+    }
+
+    fn find_nearest(
+        &mut self,
+        graph: &NavGraph,
+        query: &SearchQuery,
+        recorder: &mut impl Recorder,
+        work: &mut Work,
+    ) -> Option<Result<NodeId, Failure>> {
         let Stage::Nearest(nearest) = &mut self.stage else { return None };
         // Nodes close cheapest first, so the first of equally near ones is the cheapest.
         let measuring = Cell::new(0);
@@ -276,14 +354,21 @@ impl Searcher {
             let nav_grid = &graph.nav_grids()[graph.nav_grid_of(id)];
             let (grid, site) = (&nav_grid.grid, nav_grid.site(id));
             let best = nearest.map_or(u64::MAX, |(least, _)| least);
+            let mut distance = || match (query.goals.margin, &self.threats) {
+                (Margin::Away(cost), Some(threats)) => {
+                    Some(cost.saturating_sub(threats.nodes.get(id).cost).into()).filter(|&short| short < best)
+                }
+                _ => query.goals.distance_below(site, &grid.rules, best, &mut left),
+            };
             if grid.is_open(id - nav_grid.base)
                 && query.allows_stop(graph, id)
-                && let Some(distance) = query.goals.distance_below(site, grid.rules.topology, best, &mut left)
+                && let Some(distance) = distance()
             {
                 *nearest = Some((distance, id));
             }
             measuring.update(|work| work - left);
-            false
+            // None is nearer than that.
+            matches!(nearest, Some((0, _)))
         };
         // The loop does not see what measuring takes, so it runs in short slices.
         let mut progress = Progress::Paused;
@@ -302,7 +387,9 @@ impl Searcher {
             );
             *work -= slice - left + measuring.take();
         }
-        let nearest = nearest.map(|(_, id)| id);
+        let is_far_enough = matches!((query.goals.margin, *nearest), (Margin::Away(_), Some((0, _))));
+        let nearest = nearest.filter(|_| is_far_enough || query.or_nearest).map(|(_, id)| id);
+        self.ends.falls_short = !is_far_enough;
         (progress != Progress::Paused).then(|| nearest.ok_or(self.failure()))
     }
 
@@ -318,25 +405,44 @@ impl Searcher {
         work: &mut Work,
     ) -> Route<'_> {
         let nodes = &self.state.nodes;
-        let root = trace(end, &mut self.segments, |id| {
-            let node = nodes.get(id);
-            Some((node.parent, segment(graph, &query.filter, node.parent, id, node.arrival())?))
-        });
-        turn_forwards(&mut self.segments, &query.exits, || graph.site(root));
+        self.turn_ends.clear();
+        if let Some((turns, passages)) = query.turns.zip(self.state.passages.as_mut()) {
+            passages.read_route(
+                graph,
+                query,
+                turns,
+                nodes,
+                end,
+                &mut self.segments,
+                &mut self.turn_ends,
+                work,
+            );
+        } else {
+            let root = trace(end, &mut self.segments, |id| {
+                let node = nodes.get(id);
+                Some((node.parent, segment(graph, &query.filter, node.parent, id, node.arrival())?))
+            });
+            turn_forwards(&mut self.segments, &query.exits, || graph.site(root));
+        }
         debug_assert!(
             !is_exact(graph, query)
+                || query.turns.is_some()
                 || self.segments.iter().map(|part| part.steps * part.step_cost).sum::<u32>()
                     == nodes.get(end).cost,
             "the step rule prices a route otherwise than the search did"
         );
-        let reached =
-            self.ends.list.iter().find(|candidate| candidate.spot.id == end && !self.ends.falls_short);
+        let goal = match query.goals.margin {
+            _ if self.ends.falls_short => None,
+            Margin::Away(_) => Some(0),
+            _ => self.ends.list.iter().find(|candidate| candidate.spot.id == end).map(|end| end.goal),
+        };
         Route {
-            waypoints: query
-                .smoothing
-                .map(|radius| self.smoother.smooth(graph, query, &self.segments, radius.into(), work)),
+            waypoints: query.smoothing.map(|radius| {
+                self.smoother.smooth(graph, query, &self.segments, &mut self.turn_ends, radius.into(), work)
+            }),
+            turn_ends: &self.turn_ends,
             segments: &self.segments,
-            goal: reached.map(|end| end.goal),
+            goal,
             is_cheapest: is_exact(graph, query),
             expanded: self.state.tally.expanded,
         }

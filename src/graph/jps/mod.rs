@@ -282,8 +282,16 @@ mod tests {
         let area = Area::spanning(IVec2::ZERO, IVec2::new(150, 70));
         let ground = |cost: u8, area: Area| vec![Tile { cost, ..Tile::default() }; area.count() as usize];
         for topology in [Topology::Four, Topology::Eight, Topology::Hex] {
-            let mut grid =
-                Grid::new(area, StepRules { topology, corners: Corners::Forbid, straight: 10, diagonal: 14 });
+            let mut grid = Grid::new(
+                area,
+                StepRules {
+                    topology,
+                    corners: Corners::Forbid,
+                    straight: 10,
+                    diagonal: 14,
+                    wrap: Default::default(),
+                },
+            );
             let anew = |grid: &Grid| {
                 let mut jumps = Jumps::new(grid).unwrap();
                 jumps.update(grid, area, &[]);
@@ -314,7 +322,13 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(2);
         let area = Area::spanning(IVec2::ZERO, IVec2::splat(60));
         for topology in [Topology::Four, Topology::Eight, Topology::Hex] {
-            let rules = StepRules { topology, corners: Corners::Forbid, straight: 10, diagonal: 14 };
+            let rules = StepRules {
+                topology,
+                corners: Corners::Forbid,
+                straight: 10,
+                diagonal: 14,
+                wrap: Default::default(),
+            };
             let mut nav_grid = NavGrid::new(MapId(0), area, rules, 1, false);
             let tile = |_| match random.u8(..100) {
                 0 => Tile { cost: 1, fence: Fence { no_exit: DirSet(1), no_entry: DirSet(2) } },

@@ -3,7 +3,7 @@
 //!
 //! Links within the grid count as steps, so a new one is a cost that fell.
 //!
-//! The legal steps come from the step rule, and each counts at its plain cost, which is the least that it has.
+//! The legal steps come from the step rule, and each counts at its plain cost and the lower of its two tolls.
 //!
 //! A step costs what the tile that it enters costs, so distances are directed. The tables instead
 //! charge half of each of a step's two tiles. That is symmetric, which makes each landmark a bound

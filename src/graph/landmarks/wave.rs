@@ -60,10 +60,12 @@ impl Wave {
             let source = rows[index as usize].zip(lanes, |entry, lane| entry | !lane);
             let own_cost = u16::from(grid.cost(index));
             for dir in grid.moves(index) | grid.entrances(index) {
-                let next = grid.neighbour(index, dir);
+                let next = grid.next(index, dir);
                 let cost = u16::from(grid.cost(next));
                 let extra = if grid.rules.topology.crosses_corner(dir) { scale.extra } else { 0 };
-                let step = scale.half * (own_cost + cost) + extra * own_cost.min(cost);
+                let step = scale.half * (own_cost + cost)
+                    + extra * own_cost.min(cost)
+                    + 2 * scale.half * u16::from(grid.toll(index, dir).min(grid.toll(next, dir.opposite())));
                 self.lower(&mut rows[next as usize], next, source, step);
             }
             if links.has(index) {

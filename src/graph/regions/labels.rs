@@ -61,7 +61,7 @@ pub(super) fn label_tiles(grid: &Grid, chunk: Area) -> (Labels, usize) {
             *two_way = (grid.moves(index) & grid.entrances(index)).0;
         }
         let towards = |dir: Dir| open & bits_at(two_way, dir.index());
-        let row = Row { open, joined: towards(WEST) & !1 };
+        let row = Row { open, joined: towards(WEST) & open << 1 };
         rows[y] = row;
         let Some(&below) = rows.get(y.wrapping_sub(1)) else { continue };
         for dir in downwards {

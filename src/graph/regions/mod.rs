@@ -58,7 +58,7 @@ impl Regions {
     /// The region of an open tile inside the grid.
     #[inline]
     pub fn at(&self, grid: &Grid, point: IVec2) -> Option<RegionId> {
-        grid.index_of(point).filter(|&index| grid.is_open(index))?;
+        (grid.area.contains(point) && grid.is_open(grid.index(point))).then_some(())?;
         let (chunk, label) = self.label(grid, point);
         Some(self.chunks[chunk].regions[usize::from(label)])
     }
@@ -75,6 +75,10 @@ impl Regions {
         (chunk, self.chunks[chunk].labels.at(point - grid.area.min))
     }
 
+    pub fn has_drops(&self) -> bool {
+        !self.drops.is_empty()
+    }
+
     /// The regions that one-way steps lead to from `region`.
     pub fn drops_from(&self, region: RegionId) -> impl Iterator<Item = RegionId> {
         let first = self.drops.partition_point(|drop| drop.0 < region);
@@ -83,9 +87,7 @@ impl Regions {
 
     /// Notes that tiles in `area` were opened, blocked or fenced. Call [`Self::settle`] after.
     pub fn invalidate(&mut self, grid: &Grid, area: Area) {
-        let touched = grid.around(area, 1);
-        let chunks = Area::spanning(chunk_of(grid, touched.min), chunk_of(grid, touched.max));
-        self.stale.extend(chunks.points());
+        self.stale.extend(chunks_of(grid, grid.around(area, 1)));
     }
 
     /// Brings the regions up to date with the grid.
@@ -106,6 +108,10 @@ impl Regions {
             if !is_whole && old != chunk.labels && tiles.rim().any(differs) {
                 let around = Area::point(stale[position]).grown(1).points();
                 stale.extend(around.filter(|&other| self.layout.contains(other)));
+            }
+            if !is_whole && old != chunk.labels {
+                let across_seam = grid.rules.wrap.images_in(tiles.grown(1), grid.area).skip(1);
+                stale.extend(across_seam.flat_map(|area| chunks_of(grid, area)));
             }
         }
         sort_unique(&mut stale);
@@ -131,16 +137,17 @@ impl Regions {
                 }
                 let ((_, label), entrances) = (self.label(grid, point), grid.entrances(index));
                 for dir in grid.moves(index) & connecting & dirs {
-                    let (to_chunk, to_label) = self.label(grid, point + dir.offset());
+                    let (to_chunk, to_label) = self.label(grid, grid.rules.wrap.fold(point + dir.offset()));
                     let seam =
                         Seam { to_chunk: to_chunk as u32, to_label, label, two_way: entrances.has(dir) };
-                    if (to_chunk > own || !seam.two_way) && !seams.iter().rev().any(|known| *known == seam) {
+                    let is_listed_here = (to_chunk, to_label) > (own, label) || !seam.two_way;
+                    if is_listed_here && !seams.iter().rev().any(|known| *known == seam) {
                         seams.push(seam);
                     }
                 }
             }
         };
-        if !grid.is_regular() {
+        if !grid.is_two_way || !grid.rules.wrap.is_none() {
             look(tiles, DirSet::ALL);
         } else {
             // Every step is two-way, and is listed by the earlier of its chunks.
@@ -202,6 +209,18 @@ impl Regions {
         best: &mut u64,
         mut found: impl FnMut(IVec2, u64),
     ) -> u32 {
+        let images = grid.rules.wrap.shifts().map(|shift| target + shift);
+        images.map(|image| self.scan_around(grid, image, &wanted, best, &mut found)).sum()
+    }
+
+    fn scan_around(
+        &self,
+        grid: &Grid,
+        target: IVec2,
+        wanted: impl Fn(RegionId) -> bool,
+        best: &mut u64,
+        mut found: impl FnMut(IVec2, u64),
+    ) -> u32 {
         let topology = grid.rules.topology;
         let centre = chunk_of(grid, target + grid.area.gap_from(target));
         // On hexes the nearest point of a rectangle can be up to half as far, squared, as its gap.
@@ -252,6 +271,10 @@ impl Regions {
 #[inline]
 fn chunk_of(grid: &Grid, point: IVec2) -> IVec2 {
     (point - grid.area.min) >> CHUNK.ilog2()
+}
+
+fn chunks_of(grid: &Grid, area: Area) -> impl Iterator<Item = IVec2> + use<> {
+    Area::spanning(chunk_of(grid, area.min), chunk_of(grid, area.max)).points()
 }
 
 fn tiles_of(grid: &Grid, chunk: IVec2) -> Area {

@@ -106,7 +106,8 @@ impl ProfileGraph {
         let write = |number: usize| {
             let NavGrid { map: id, ref grid, body, .. } = self.graph.nav_grids()[number];
             let places = if id.entity() == map.entity { area.overlap(grid.area)? } else { return None };
-            self.graph.write(number, places, &map.read(body.tiles_under(places), &self.profile, terrains))
+            let tiles = map.read(body.tiles_under(places), &self.profile, terrains);
+            self.graph.edit(number, |nav_grid| nav_grid.write(places, &tiles))
         };
         (0..count).filter_map(write).collect()
     }

@@ -33,8 +33,12 @@ impl ReverseExpander<'_> {
         };
         let tile_cost = grid.cost(index);
         for dir in dirs {
-            let cost = grid.step_cost(grid.neighbour(index, dir), dir.opposite(), tile_cost);
-            each(grid.neighbour(id, dir), Arrival::step(dir.opposite()), cost);
+            let source = grid.next(index, dir);
+            each(
+                base + source,
+                Arrival::step(dir.opposite()),
+                grid.step_cost(source, dir.opposite(), tile_cost),
+            );
         }
         if !self.links.is_empty() {
             for link in links_into(self.links, id) {

@@ -113,7 +113,7 @@ impl<E: Estimator, T: FnMut(NodeId, Node) -> bool> Expander for GridExpander<'_,
             } else {
                 // Without an estimate to steer, the directions follow no pattern that unrolling could use.
                 for dir in dirs {
-                    self.go(here, dir, 1, None, frontier);
+                    self.go(here, dir, 1, frontier);
                 }
             }
         }
@@ -141,28 +141,34 @@ impl<'a, E: Estimator, T> GridExpander<'a, E, T> {
                 && targets.iter().any(|(_, target)| target.area.contains(grid.point(index)))
     }
 
-    /// Takes steps in one direction. They are plain steps over tiles of one cost, unless `step_cost` is given.
+    /// Takes plain steps in one direction, over tiles of one cost.
     #[inline(always)]
-    fn go<O: OpenList, R: Recorder>(
+    fn go<O: OpenList, R: Recorder>(&self, here: Here, dir: Dir, steps: u32, frontier: &mut Frontier<O, R>) {
+        let grid = &here.nav_grid.grid;
+        let (next, point) = (grid.along(here.index, dir, steps), here.point + dir.offset() * steps as i32);
+        let cost = u64::from(steps) * u64::from(grid.plain_cost(dir, grid.cost_of_open(next)));
+        self.offer(here, dir, next, point, cost, frontier);
+    }
+
+    #[inline(always)]
+    fn offer<O: OpenList, R: Recorder>(
         &self,
         here: Here,
         dir: Dir,
-        steps: u32,
-        step_cost: Option<u32>,
+        next: u32,
+        point: IVec2,
+        cost: u64,
         frontier: &mut Frontier<O, R>,
     ) {
         let (nav_grid, bounds) = (here.nav_grid, self.context.bounds);
-        let next = nav_grid.grid.along(here.index, dir, steps);
-        let (tile_cost, point) = (nav_grid.grid.cost_of_open(next), here.point + dir.offset() * steps as i32);
         debug_assert!(nav_grid.grid.is_open(next), "a step leads into a wall");
-        let step_cost = step_cost.unwrap_or(nav_grid.grid.plain_cost(dir, tile_cost));
         frontier.offer(
             here.id,
             nav_grid.base + next,
             Arrival::step(dir),
-            here.cost + u64::from(steps) * u64::from(step_cost),
+            here.cost + cost,
             #[inline(always)]
-            || self.estimator.estimate(bounds, nav_grid, next, point, tile_cost),
+            || self.estimator.estimate(bounds, nav_grid, next, point, nav_grid.grid.cost_of_open(next)),
         );
     }
 
@@ -176,15 +182,15 @@ impl<'a, E: Estimator, T> GridExpander<'a, E, T> {
         if let Some(landmarks) = landmarks {
             landmarks.prefetch(grid.along(here.index, dir, FORESIGHT));
         }
-        self.go(here, dir, 1, None, frontier);
+        self.go(here, dir, 1, frontier);
     }
 
     #[inline(never)]
     fn ask_step_rule<O: OpenList, R: Recorder>(&self, here: Here, frontier: &mut Frontier<O, R>) {
-        frontier.work -= work::RULES;
-        for (dir, cost) in here.nav_grid.steps(here.nav_grid.grid.point(here.index), self.search.filter) {
-            self.go(here, dir, 1, Some(cost), frontier);
-        }
+        frontier.work -= if self.search.filter.is_empty() { work::EXPAND } else { work::RULES };
+        here.nav_grid.for_each_step(here.index, self.search.filter, |dir, next, point, cost| {
+            self.offer(here, dir, next, point, cost.into(), frontier)
+        });
     }
 
     #[inline(always)]
@@ -211,7 +217,7 @@ impl<'a, E: Estimator, T> GridExpander<'a, E, T> {
             here.nav_grid.prefetch(grid.along(here.index, dir, steps));
         }
         for (dir, steps) in landings {
-            self.go(here, dir, steps, None, frontier);
+            self.go(here, dir, steps, frontier);
         }
     }
 

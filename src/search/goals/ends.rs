@@ -49,7 +49,7 @@ impl Ends {
         self.falls_short = false;
         self.reach.start(graph, start, query.exits.iter().filter_map(|exit| graph.spot(exit.site())));
         let mut failure = Failure::GoalBlocked;
-        if query.goals.targets.has_choice() && query.search == Search::Fast {
+        if query.goals.targets.has_choice() && query.may_postpone_ends() {
             let widest = graph.nav_grids()[start.nav_grid].grid.area.size().max_element() as u32;
             self.radius = Some(0);
             let mut known = None;
@@ -160,8 +160,11 @@ impl Ends {
             let step =
                 graph.nav_grids()[start.nav_grid].least_walk(Area::point(IVec2::ZERO), Area::point(IVec2::X));
             let may_link = graph.least_cost_through_link((query.start.map, Area::point(start.point))) < cost;
-            self.radius =
-                (!may_link).then(|| radius.max(((cost / step) as u32).saturating_add(query.goals.reach())));
+            let wider = radius.max(((cost / step) as u32).saturating_add(query.goals.reach()));
+            let around = Area::point(start.point).grown(wider.min(1 << 20) as i32);
+            let wrap = graph.wrap_of(query.start.map);
+            let may_wrap = [around.min, around.max].into_iter().any(|corner| wrap.fold(corner) != corner);
+            self.radius = (!may_link && !may_wrap).then_some(wider);
             self.add_beyond(Some(radius), graph, query, start, &mut Failure::Unreachable, work);
             self.postponed
                 .extend(self.list.drain(known..).map(|end| (least_cost(graph, start, end.spot), end)));
@@ -183,6 +186,7 @@ impl Ends {
         let is_worth_it = query.search == Search::Fast
             && query.goals.targets.len() == 1
             && query.exits.is_empty()
+            && query.turns.is_none()
             && end.nav_grid == start.nav_grid
             && grid.rules.topology.steps(end.point - start.point) <= NEAR
             && nav_grid.has_landmarks()

@@ -11,8 +11,8 @@ use bevy::{
 };
 
 use crate::{
-    graph::{NavGraph, NavGrid, QueryFilter, Spot, Work, work},
-    grid::{Area, Dir, Site, Topology},
+    graph::{NavGraph, NavGrid, NodeId, QueryFilter, Spot, Work, work},
+    grid::{Area, Dir, Site, StepRules, Topology},
 };
 pub(crate) use ends::{End, Ends};
 pub(crate) use targets::{Target, Targets};
@@ -26,15 +26,24 @@ pub(crate) enum Margin {
     /// One legal step away if the goal were open, and not on it.
     NextTo,
     Within(u32),
+    /// The same, with nothing in the line of sight.
+    InSight(u32),
+    /// The goals are threats, from which it must cost at least so much to walk to the unit.
+    Away(u32),
 }
 
 impl Margin {
     pub fn steps(self) -> u32 {
         match self {
-            Self::Exact => 0,
+            Self::Exact | Self::Away(_) => 0,
             Self::NextTo => 1,
-            Self::Within(steps) => steps,
+            Self::Within(steps) | Self::InSight(steps) => steps,
         }
+    }
+
+    /// Whether an edit near a goal can change which open places reach it.
+    pub fn depends_on_tiles(self) -> bool {
+        matches!(self, Self::NextTo | Self::InSight(_))
     }
 }
 
@@ -52,12 +61,19 @@ impl GoalSet {
         Self { targets: Targets::None, margin: Margin::Exact, size }
     }
 
-    /// Whether a unit on `place` is near enough to one target.
+    /// Whether a unit on `place`, or on that image of a place, is near enough to one target.
     fn admits(&self, nav_grid: &NavGrid, filter: &QueryFilter, place: IVec2, target: Target) -> bool {
         let (body, offset) = (nav_grid.body, target.site.point - place);
         match self.margin {
             Margin::Exact => offset == IVec2::ZERO,
             Margin::Within(steps) => body.steps_to(offset) <= steps,
+            Margin::InSight(steps) => {
+                let sees = |offset| nav_grid.sight().is_in_sight(place + offset, target.site.point);
+                body.steps_to(offset) <= steps
+                    && if body.size == 1 { sees(IVec2::ZERO) } else { body.offsets().any(sees) }
+            }
+            // Only a search can tell.
+            Margin::Away(_) => false,
             Margin::NextTo => {
                 let reaches = |dir: Dir| {
                     body.steps_to(offset - dir.offset()) == 0
@@ -65,6 +81,7 @@ impl GoalSet {
                 };
                 let tiles = self.targets.of_goal(target.goal);
                 let is_goal = |tile: IVec2| {
+                    let tile = nav_grid.grid.rules.wrap.fold(tile);
                     tiles
                         .binary_search_by_key(&tile.yx().to_array(), |other| other.site.point.yx().to_array())
                         .is_ok()
@@ -84,11 +101,15 @@ impl GoalSet {
     /// The first goal that a unit on `place` has reached.
     pub fn goal_at(&self, nav_grid: &NavGrid, filter: &QueryFilter, place: IVec2) -> Option<usize> {
         let mut first = None;
-        self.targets.for_each_near(Site { map: nav_grid.map, point: place }, self.reach(), |target| {
-            if first.is_none_or(|first| target.goal < first) && self.admits(nav_grid, filter, place, target) {
-                first = Some(target.goal);
-            }
-        });
+        for point in nav_grid.grid.rules.wrap.shifts().map(|shift| place + shift) {
+            self.targets.for_each_near(Site { map: nav_grid.map, point }, self.reach(), |target| {
+                if first.is_none_or(|first| target.goal < first)
+                    && self.admits(nav_grid, filter, point, target)
+                {
+                    first = Some(target.goal);
+                }
+            });
+        }
         first
     }
 
@@ -109,23 +130,39 @@ impl GoalSet {
         {
             let near =
                 nav_grid.body.places_over(Area::point(target.site.point)).grown(self.margin.steps() as i32);
-            let places = near.overlap(nav_grid.grid.area).into_iter().flat_map(Area::points);
-            for place in places.filter(|&place| self.admits(nav_grid, filter, place, target)) {
-                each(nav_grid.spot(number, place));
+            let (bounds, wrap) = (nav_grid.grid.area, &nav_grid.grid.rules.wrap);
+            for shift in wrap.shifts() {
+                for place in near.shifted(shift).overlap(bounds).into_iter().flat_map(Area::points) {
+                    if wrap.fold(place) == place && self.admits(nav_grid, filter, place - shift, target) {
+                        each(nav_grid.spot(number, place));
+                    }
+                }
             }
         }
     }
 
+    /// The places, open or not, on which a unit would cover some target.
+    pub fn places_over_targets(&self, graph: &NavGraph) -> impl Iterator<Item = NodeId> {
+        self.targets.iter().flat_map(move |&Target { site, .. }| {
+            let nav_grids = graph.nav_grids().iter().filter(move |nav_grid| nav_grid.map == site.map);
+            nav_grids.flat_map(move |NavGrid { grid, body, base, .. }| {
+                body.offsets().filter_map(move |offset| Some(base + grid.index_of(site.point - offset)?))
+            })
+        })
+    }
+
     /// The squared straight-line distance from a place to the nearest target, if that is below `best`.
-    pub fn distance_below(&self, place: Site, topology: Topology, best: u64, work: &mut Work) -> Option<u64> {
-        let least = Cell::new(best);
+    pub fn distance_below(&self, place: Site, rules: &StepRules, best: u64, work: &mut Work) -> Option<u64> {
+        let (least, topology) = (Cell::new(best), rules.topology);
         // On hexes a line can be half as long, squared, as its columns and rows make it seem.
         let shrink = if topology == Topology::Hex { 2 } else { 1 };
         let is_near = |gap: IVec2| gap.as_i64vec2().length_squared() as u64 / shrink < least.get();
-        let looked_at = self.targets.for_each_where(place, is_near, |target| {
-            least.update(|least| least.min(topology.length_squared(target.site.point - place.point)));
-        });
-        *work -= work::SWEEP * looked_at as Work;
+        for point in rules.wrap.shifts().map(|shift| place.point + shift) {
+            let looked_at = self.targets.for_each_where(place.at(point), is_near, |target| {
+                least.update(|least| least.min(topology.length_squared(target.site.point - point)));
+            });
+            *work -= work::SWEEP * looked_at as Work;
+        }
         Some(least.get()).filter(|&least| least < best)
     }
 }

@@ -88,8 +88,9 @@ impl Range {
             let end = self.numbering.site(id);
             let tile = self.find(end)?;
             let link = || self.links.iter().find(|link| link.0 == id).map(|link| link.1);
-            let via = tile.arrival.dir().map(Via::Step).or_else(link)?;
-            let step_cost = tile.cost - self.find(self.numbering.site(tile.parent))?.cost;
+            let from = self.numbering.site(tile.parent);
+            let via = tile.arrival.dir().map(|dir| Via::between(from.point, end.point, dir)).or_else(link)?;
+            let step_cost = tile.cost - self.find(from)?.cost;
             Some((tile.parent, Segment { via, steps: 1, step_cost, end }))
         });
         turn_forwards(&mut segments, &self.exits, || self.numbering.site(root));

@@ -12,10 +12,30 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Via {
     Step(Dir),
+    /// A step across the seam of a wrapped map.
+    Seam(Dir),
     Link(u64),
 }
 
-/// One link, or steps of one direction and one cost.
+impl Via {
+    /// That of one step.
+    pub fn between(from: IVec2, to: IVec2, dir: Dir) -> Self {
+        if from + dir.offset() == to { Self::Step(dir) } else { Self::Seam(dir) }
+    }
+
+    pub fn dir(self) -> Option<Dir> {
+        match self {
+            Self::Step(dir) | Self::Seam(dir) => Some(dir),
+            Self::Link(_) => None,
+        }
+    }
+
+    pub fn link(self) -> Option<u64> {
+        if let Self::Link(link) = self { Some(link) } else { None }
+    }
+}
+
+/// One link, one step across the seam, or steps of one direction and one cost.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Segment {
     pub via: Via,
@@ -25,6 +45,12 @@ pub(crate) struct Segment {
 }
 
 impl Segment {
+    /// Whether the two can be one segment, if one follows the other.
+    #[inline]
+    pub fn is_continued_by(&self, other: &Self) -> bool {
+        matches!(self.via, Via::Step(_)) && (self.via, self.step_cost) == (other.via, other.step_cost)
+    }
+
     /// The tiles that it enters.
     pub fn points(&self) -> impl Iterator<Item = IVec2> {
         let step = if let Via::Step(dir) = self.via { dir.offset() } else { IVec2::ZERO };
@@ -73,6 +99,8 @@ pub(crate) struct Route<'a> {
     pub segments: &'a [Segment],
     /// The steps of the smoothed route, if one was asked for.
     pub waypoints: Option<&'a [Waypoint]>,
+    /// After how many steps each turn ends, if it was sought by turns.
+    pub turn_ends: &'a [u32],
     /// The goal that it reaches, or `None` if it settles for the nearest tile.
     pub goal: Option<usize>,
     pub is_cheapest: bool,
@@ -105,7 +133,10 @@ pub(crate) fn segment(
     let (grid, end) = (&nav_grid.grid, nav_grid.site(to));
     let Via::Step(dir) = via else { return Some(Segment { via, steps: 1, step_cost: link_cost, end }) };
     let tile_cost = filter.at(end).cost(grid.cost_of_open(to - nav_grid.base));
-    let steps = to.abs_diff(from) / grid.neighbour(to, dir).abs_diff(to);
+    let (via, steps) = match grid.is_on_seam(from - nav_grid.base) {
+        true => (Via::between(nav_grid.site(from).point, end.point, dir), 1),
+        false => (via, to.abs_diff(from) / grid.neighbour(to, dir).abs_diff(to)),
+    };
     Some(Segment { via, steps, step_cost: grid.step_cost(from - nav_grid.base, dir, tile_cost), end })
 }
 
@@ -122,9 +153,7 @@ pub(crate) fn trace(
     segments.clear();
     while let Some((parent, segment)) = to_parent(node) {
         match (segments.last_mut(), segment.via) {
-            (Some(last), Via::Step(dir))
-                if (last.via, last.step_cost) == (segment.via, segment.step_cost) =>
-            {
+            (Some(last), Via::Step(dir)) if last.is_continued_by(&segment) => {
                 // The tree of a distance field is followed in the order of walking, and others against it.
                 if last.end.point + dir.offset() * segment.steps as i32 == segment.end.point {
                     last.end = segment.end;

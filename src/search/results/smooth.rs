@@ -1,7 +1,7 @@
 //! Any-angle smoothing by string pulling: pulls a route taut round the corners beside it.
 //!
 //! The route is cut into stretches of one tile cost. In each, dearer tiles count as walls, and the
-//! shortest chain of clear lines is found among its own turning points and the nearby corners. The
+//! shortest chain of clear lines is found among its own bends and the nearby corners. The
 //! taut route passes corners that the first did not, so that is done again.
 
 use bevy::math::{DVec2, IVec2, Vec2};
@@ -51,11 +51,12 @@ impl Clearance<'_> {
 
     fn is_obstacle(self, tile: IVec2) -> bool {
         let NavGrid { grid, map, .. } = self.nav_grid;
+        let tile = grid.rules.wrap.fold(tile);
         grid.index_of(tile).is_none_or(|index| {
             let marks = self.filter.at(Site { map: *map, point: tile });
             let cost = marks.cost(grid.cost(index));
             let is_avoided = (cost > self.cost || marks.ends_move()) && !self.ends.contains(&tile);
-            cost == 0 || is_avoided || grid.is_irregular(index) || !grid.fence(index).edges().is_empty()
+            cost == 0 || is_avoided || grid.has_exception(index) || !grid.fence(index).edges().is_empty()
         })
     }
 
@@ -79,7 +80,7 @@ impl Clearance<'_> {
 #[derive(Default)]
 pub(crate) struct Smoother {
     waypoints: Vec<Waypoint>,
-    turns: Vec<DVec2>,
+    bends: Vec<DVec2>,
     candidates: Vec<Candidate>,
     /// The corners beside one leg, each after how far along the leg it lies.
     corners: Vec<(f64, DVec2)>,
@@ -87,22 +88,49 @@ pub(crate) struct Smoother {
 }
 
 impl Smoother {
+    /// Each turn is smoothed by itself, so that it ends where it did. `turn_ends` then counts waypoints.
     pub fn smooth(
         &mut self,
         graph: &NavGraph,
         query: &SearchQuery,
-        segments: &[Segment],
+        mut segments: &[Segment],
+        turn_ends: &mut [u32],
         radius: f64,
         work: &mut Work,
     ) -> &[Waypoint] {
         self.waypoints.clear();
+        let (mut start, mut steps) = ((query.start, query.start_offset), 0);
+        for end in turn_ends {
+            let is_in_turn = |segment: &&Segment| {
+                let is_in_turn = steps < *end;
+                steps += if is_in_turn { segment.steps } else { 0 };
+                is_in_turn
+            };
+            let turn;
+            (turn, segments) = segments.split_at(segments.iter().take_while(is_in_turn).count());
+            self.add(graph, query, &mut start, turn, radius, work);
+            *end = self.waypoints.len() as u32;
+        }
+        self.add(graph, query, &mut start, segments, radius, work);
+        &self.waypoints
+    }
+
+    /// Adds the waypoints of some segments from `start`, which is a tile and an offset in it, and moves that to their end.
+    fn add(
+        &mut self,
+        graph: &NavGraph,
+        query: &SearchQuery,
+        start: &mut (Site, Vec2),
+        segments: &[Segment],
+        radius: f64,
+        work: &mut Work,
+    ) {
         let tile_cost = |segment: &Segment| match segment.via {
-            Via::Step(_) => Some(graph.nav_grid_at(segment.end)?.cost_at(segment.end.point, &query.filter)),
             Via::Link(_) => None,
+            _ => Some(graph.nav_grid_at(segment.end)?.cost_at(segment.end.point, &query.filter)),
         };
-        let (mut from, mut offset) = (query.start, query.start_offset);
         for stretch in segments.chunk_by(|a, b| tile_cost(a).is_some() && tile_cost(a) == tile_cost(b)) {
-            let last = stretch[stretch.len() - 1];
+            let (last, (from, offset)) = (stretch[stretch.len() - 1], *start);
             if let Via::Link(link) = last.via {
                 self.waypoints.push(Waypoint {
                     site: last.end,
@@ -119,63 +147,66 @@ impl Smoother {
                     ends: [from.point, last.end.point],
                     radius: radius.max(SLACK),
                 };
-                self.turns.clear();
-                self.turns.extend((offset != Vec2::ZERO).then(|| from.point.as_dvec2() + offset.as_dvec2()));
-                self.turns.push(from.point.as_dvec2());
-                self.turns.extend(stretch.iter().map(|segment| segment.end.point.as_dvec2()));
+                self.bends.clear();
+                self.bends.extend((offset != Vec2::ZERO).then(|| from.point.as_dvec2() + offset.as_dvec2()));
+                self.bends.push(from.point.as_dvec2());
+                // A stretch goes straight on across the seam, and its waypoints are folded afterwards.
+                self.bends.extend(stretch.iter().scan(from.point, |point, segment| {
+                    *point += segment.via.dir()?.offset() * segment.steps as i32;
+                    Some(point.as_dvec2())
+                }));
                 for _ in 0..PASSES {
-                    if self.turns.len() <= 2 || !self.pull_taut(clearance, work) {
+                    if self.bends.len() <= 2 || !self.pull_taut(clearance, work) {
                         break;
                     }
                 }
                 let total = stretch.iter().map(|segment| segment.steps * segment.step_cost).sum();
                 self.emit(clearance, from, total);
             }
-            (from, offset) = (last.end, Vec2::ZERO);
+            *start = (last.end, Vec2::ZERO);
         }
-        &self.waypoints
     }
 
-    /// Replaces the turning points by the shortest chain of candidates. Tells whether that gained.
+    /// Replaces the bends by the shortest chain of candidates. Tells whether that gained.
     fn pull_taut(&mut self, clearance: Clearance, work: &mut Work) -> bool {
         self.candidates.clear();
-        self.candidates.push(Candidate { position: self.turns[0], length: 0.0, previous: 0 });
-        let (mut last_turn, mut old_length) = (0, 0.0);
-        for leg in 1..self.turns.len() {
-            let line = clearance.line(self.turns[leg - 1], self.turns[leg]);
+        self.candidates.push(Candidate { position: self.bends[0], length: 0.0, previous: 0 });
+        let (mut last_bend, mut old_length) = (0, 0.0);
+        for leg in 1..self.bends.len() {
+            let line = clearance.line(self.bends[leg - 1], self.bends[leg]);
             old_length += line.length();
             self.gather_corners(clearance, line);
             for corner in 0..self.corners.len() {
-                let (candidate, _) = self.join(clearance, self.corners[corner].1, last_turn, false, work);
+                let (candidate, _) = self.join(clearance, self.corners[corner].1, last_bend, false, work);
                 self.candidates.extend(candidate);
             }
-            let (mut turn, mut obstacle) = self.join(clearance, line.to, last_turn, true, work);
+            let (mut bend, mut obstacle) = self.join(clearance, line.to, last_bend, true, work);
             // What is in the way of a longer shortcut need not be beside the route.
             for _ in 0..DETOURS {
                 let Some(tile) = obstacle else { break };
                 let known = self.candidates.len();
                 for corner in clearance.outer_corners(tile) {
                     if !self.candidates.iter().rev().take(LOOK_BACK).any(|other| other.position == corner) {
-                        let (candidate, _) = self.join(clearance, corner, last_turn, false, work);
+                        let (candidate, _) = self.join(clearance, corner, last_bend, false, work);
                         self.candidates.extend(candidate);
                     }
                 }
                 if self.candidates.len() == known {
                     break;
                 }
-                (turn, obstacle) = self.join(clearance, line.to, last_turn, true, work);
+                (bend, obstacle) = self.join(clearance, line.to, last_bend, true, work);
             }
-            last_turn = self.candidates.len();
-            self.candidates.extend(turn);
+            last_bend = self.candidates.len();
+            self.candidates.extend(bend);
         }
         *work -= (old_length * work::SIGHT as f64) as Work;
-        self.turns.clear();
+        self.bends.clear();
         let chain =
-            std::iter::successors(Some(last_turn), |&at| (at != 0).then(|| self.candidates[at].previous));
-        self.turns.extend(chain.map(|at| self.candidates[at].position));
-        self.turns.reverse();
-        self.turns.dedup();
-        self.candidates[last_turn].length < old_length - SLACK
+            std::iter::successors(Some(last_bend), |&at| (at != 0).then(|| self.candidates[at].previous));
+        self.bends.extend(chain.map(|at| self.candidates[at].position));
+        self.bends.reverse();
+        self.bends.dedup();
+        self.candidates[last_bend].length < old_length - SLACK
     }
 
     fn gather_corners(&mut self, clearance: Clearance, leg: Line) {
@@ -196,17 +227,17 @@ impl Smoother {
     }
 
     /// The shortest way to `position` from a recent candidate, and what blocked the last shorter one.
-    /// The end of a leg is known to join `last_turn`, its beginning.
+    /// The end of a leg is known to join `last_bend`, its beginning.
     fn join(
         &mut self,
         clearance: Clearance,
         position: DVec2,
-        last_turn: usize,
+        last_bend: usize,
         ends_leg: bool,
         work: &mut Work,
     ) -> (Option<Candidate>, Option<IVec2>) {
         let candidates = &self.candidates;
-        let recent = (candidates.len().saturating_sub(LOOK_BACK)..candidates.len()).chain([last_turn]);
+        let recent = (candidates.len().saturating_sub(LOOK_BACK)..candidates.len()).chain([last_bend]);
         let line_from = |other: usize| clearance.line(candidates[other].position, position);
         self.options.clear();
         self.options.extend(
@@ -218,7 +249,7 @@ impl Smoother {
         self.options.dedup();
         let mut obstacle = None;
         for &(length, previous) in &self.options {
-            if !(ends_leg && previous == last_turn) {
+            if !(ends_leg && previous == last_bend) {
                 let line = line_from(previous);
                 let hit = line.first_hit(clearance.radius, |tile| clearance.is_obstacle(tile));
                 let end = hit.map_or(line.to, |tile| tile.as_dvec2());
@@ -233,16 +264,16 @@ impl Smoother {
         (None, obstacle)
     }
 
-    /// Adds a waypoint for each turn and each tile crossed, and shares `cost` out by distance.
+    /// Adds a waypoint for each bend and each tile crossed, and shares `cost` out by distance.
     fn emit(&mut self, clearance: Clearance, from: Site, cost: u32) {
-        let lines = || self.turns.windows(2).map(|ends| clearance.line(ends[0], ends[1]));
+        let lines = || self.bends.windows(2).map(|ends| clearance.line(ends[0], ends[1]));
         let total_length: f64 = lines().map(Line::length).sum();
         let (mut walked, mut charged, mut last_tile) = (0.0, 0, from.point);
         for line in lines() {
             let mut crossings = line.crossings().peekable();
             while let Some(crossing) = crossings.next() {
                 let is_last = crossings.peek().is_none();
-                // A turn can lie on an edge, and then the next line may begin in the other tile.
+                // A bend can lie on an edge, and then the next line may begin in the other tile.
                 if std::mem::replace(&mut last_tile, crossing.tile) == crossing.tile && !is_last {
                     continue;
                 }
@@ -252,7 +283,7 @@ impl Smoother {
                 let due = due.clamp(charged, cost);
                 let offset = line.from.lerp(line.to, fraction) - crossing.tile.as_dvec2();
                 self.waypoints.push(Waypoint {
-                    site: from.at(crossing.tile),
+                    site: from.at(clearance.nav_grid.grid.rules.wrap.fold(crossing.tile)),
                     offset: offset.as_vec2(),
                     cost: due - charged,
                     tile_cost: clearance.cost,
