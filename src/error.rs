@@ -70,6 +70,9 @@ pub enum PathError {
     /// The heuristic's weight is not from 1 to 1,000.
     #[error("the heuristic's weight must be from 1 to 1,000")]
     InvalidWeight,
+    /// The unit's [`Turns`](crate::Turns) give it no points a turn.
+    #[error("a turn must have at least 1 point")]
+    InvalidTurns,
 }
 
 impl PathError {

@@ -27,8 +27,9 @@
 //! ```
 //!
 //! A straight step costs 10 and a diagonal 14, times the cost of the tile that is entered. Maps grow by
-//! [`NavLayer`] (layers and chunks), [`Footprint`] (buildings and doors), [`ClosedEdges`] (fences) and
-//! [`Link`] (stairs). [`NavTiles`] holds a map as plain data, and the `tiled` and `ldtk` features add
+//! [`NavLayer`] (layers and chunks), [`Footprint`] (buildings and doors), [`ClosedEdges`] (fences),
+//! [`EdgeTerrain`] (rivers), [`Sight`] (smoke) and [`Link`] (stairs), and can [wrap](NavMap::with_wrap).
+//! [`NavTiles`] holds a map as plain data, and the `tiled` and `ldtk` features add
 //! `TiledNav` and `LdtkNav`. A map may lie in any plane, such as the ground of a 3D game.
 //!
 //! # Orders
@@ -62,9 +63,12 @@
 //! # use bevy_tilepath::prelude::*;
 //! # let (click, wolf, docks) = (Vec2::ZERO, Entity::PLACEHOLDER, [TilePos::new(1, 1)]);
 //! let walk = PathRequest::to(click).or_nearest().smoothed(0.3);
-//! let hunt = PathRequest::to(wolf).within(5);
-//! let moor = PathRequest::to_any(docks).adjacent();
+//! let hunt = PathRequest::to(wolf).within_sight(5);
+//! let flee = PathRequest::away_from([wolf], 80);
+//! let ferry = PathRequest::to_any(docks).adjacent().then(click).looping();
 //! ```
+//!
+//! A unit with [`Turns`] takes the route of the fewest turns, and walks one at a time.
 //!
 //! # Immediate queries
 //!
@@ -86,7 +90,8 @@
 //!
 //! # Types of unit
 //!
-//! A tile can have a [`Terrain`]. A unit's [`Profile`] says what each costs it, and how large it is.
+//! A tile can have a [`Terrain`]. A unit's [`Profile`] says what each costs it, and how large it is. It can
+//! also name an [`Overlay`], which is fog or danger that many units share.
 //!
 //! ```
 //! # use bevy_tilepath::prelude::*;
@@ -156,15 +161,15 @@ pub use error::PathError;
 pub use flow::{Flow, FlowField};
 pub use grid::{Corners, Neighbours};
 pub use map::{
-    Blocked, Cell, ClosedEdges, Footprint, Ground, Link, NavLayer, NavMap, OnMap, Place, Profile, Terrain,
-    TileCost,
+    Blocked, Cell, ClosedEdges, EdgeTerrain, Footprint, Ground, Link, NavLayer, NavMap, OnMap, Overlay,
+    Place, Profile, Sight, Terrain, TileCost,
 };
-pub use movement::{FollowPath, LinkEntered, TileEntered};
-pub use order::{Arrived, Goal, GoalMap, PathFailed, PathFound, PathRequest, QueryRules};
+pub use movement::{FollowPath, LinkEntered, MotionChanged, TileEntered};
+pub use order::{Arrived, Goal, GoalMap, PathFailed, PathFound, PathRequest, QueryRules, Turns};
 pub use path::{Path, PathStatus, Step, Stride};
 pub use planner::{PathBudget, SearchLog, SearchNode};
 pub use plugin::TilePathPlugin;
-pub use query::{MoveRange, Pathfinder, Standpoint};
+pub use query::{MoveRange, Pathfinder, Region, Standpoint};
 pub use schedule::{ReadMapsNow, TilePathSystems};
 pub use search::{Algorithm, Heuristic, Search, SearchEvent, Stop, Textbook};
 #[cfg(feature = "ldtk")]

@@ -5,14 +5,14 @@
 use bevy::{
     ecs::{
         entity::EntityHashMap,
-        template::{EntityTemplate, FromTemplate, Template, TemplateContext},
+        template::{EntityTemplate, FromTemplate, SpecializeFromTemplate, Template, TemplateContext},
     },
     prelude::*,
 };
 
 use crate::{
     flow::FlowField,
-    map::{Cell, Ground, Link, NavLayer, Place},
+    map::{Cell, Ground, Link, NavLayer, NavMap, Place, Profile, Terrain},
     order::{Goal, PathRequest, QueryRules},
     search::Search,
 };
@@ -118,6 +118,9 @@ template!(FlowField { adjacent(); with_max_cost(cost: u64); });
 template!(PathRequest {
     adjacent();
     within(steps: u32);
+    within_sight(steps: u32);
+    looping();
+    keep_following();
     or_nearest();
     or_wait(longest: std::time::Duration);
     starting_at(start: impl Into<Place>);
@@ -126,6 +129,59 @@ template!(PathRequest {
     with_search(search: Search);
     smoothed(radius: f32);
 });
+
+impl Unresolved<PathRequest> {
+    /// As [`PathRequest::away_from`].
+    pub fn away_from(threats: impl IntoIterator<Item = impl SceneGoal>, cost: u32) -> Self {
+        Self::to_any(threats).map(|request| PathRequest::away_from(request.goals().iter().copied(), cost))
+    }
+
+    /// As [`PathRequest::then`], for one goal.
+    pub fn then(mut self, goal: impl SceneGoal) -> Self {
+        let goal = goal.into_goal(&mut self.entities);
+        self.map(|request| request.then(goal))
+    }
+}
+
+// Bevy's own template of a type that has a default gives way to another only under this bound.
+impl Unpin for Profile where for<'a> [()]: SpecializeFromTemplate {}
+
+// It holds profiles, and keeps Bevy's template all the same.
+impl Unpin for NavMap {}
+
+template!(Profile {
+    with_terrain_cost(terrain: Terrain, cost: u8);
+    with_terrain_blocked(terrain: Terrain);
+    with_edge_cost(terrain: Terrain, steps: u8);
+    with_edge_blocked(terrain: Terrain);
+    with_transition_cost(from: Terrain, to: Terrain, steps: u8);
+    with_size(size: u8);
+});
+
+impl Default for Unresolved<Profile> {
+    fn default() -> Self {
+        Self { value: default(), entities: Vec::new() }
+    }
+}
+
+impl Unresolved<Profile> {
+    /// As [`Profile::confined`].
+    pub fn confined() -> Self {
+        Self::default().map(|_| Profile::confined())
+    }
+
+    /// A plain profile [with an overlay](Profile::with_overlay). Only a constructor can take an entity's `#Name`.
+    pub fn overlaid(overlay: impl Into<EntityTemplate>) -> Self {
+        Self::default().with_overlay(overlay)
+    }
+
+    /// As [`Profile::with_overlay`].
+    pub fn with_overlay(mut self, overlay: impl Into<EntityTemplate>) -> Self {
+        self.entities.push(overlay.into());
+        let overlay = stand_in(self.entities.len() - 1);
+        self.map(|profile| profile.with_overlay(overlay))
+    }
+}
 
 template!(NavLayer {
     with_textures(textures: impl IntoIterator<Item = u32>, ground: Ground);

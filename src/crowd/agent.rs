@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::local_path::LocalPath;
 use crate::{
     graph::QueryFilter,
-    grid::{Body, Dir, MapId, Site, Topology},
+    grid::{Body, Dir, MapId, Site, Topology, Wrap},
     search::GoalSet,
 };
 
@@ -199,6 +199,8 @@ pub(super) struct Agent {
     pub filter: QueryFilter,
     /// The rules on where it may stop, which outlast an order that arrives or fails.
     pub stop_filter: QueryFilter,
+    /// That of its map. Every point that it keeps is the map's own.
+    pub wrap: Wrap,
     pub patience: Patience,
     pub entered: SmallVec<Site, 1>,
 }
@@ -236,6 +238,7 @@ impl Agent {
             mouth: None,
             booking: None,
             pass: default(),
+            wrap: default(),
             patience: default(),
             is_lost: false,
             seconds_left: 0.0,
@@ -264,6 +267,32 @@ impl Agent {
         prefetch(&self.filter);
         prefetch(&self.patience);
         prefetch(&self.entered);
+    }
+
+    /// The offset from one tile to another, across the seam if that is shorter.
+    #[inline(always)]
+    pub fn way(&self, from: IVec2, to: IVec2) -> IVec2 {
+        // Most are neighbours, which saves reading the wrap.
+        let way = to - from;
+        if way.abs().max_element() <= 1 { way } else { self.wrap.shortest(way) }
+    }
+
+    /// The same from the place that it stands on.
+    #[inline(always)]
+    pub fn way_to(&self, to: IVec2) -> IVec2 {
+        self.way(self.at.point, to)
+    }
+
+    /// The direction between two tiles, if they touch.
+    #[inline(always)]
+    pub fn dir_between(&self, from: IVec2, to: IVec2) -> Option<Dir> {
+        Dir::from_offset(to - from).or_else(|| Dir::from_offset(self.wrap.shortest(to - from)))
+    }
+
+    /// The tile that a step leads to.
+    #[inline(always)]
+    pub fn after(&self, from: IVec2, dir: Dir) -> IVec2 {
+        self.wrap.fold(from + dir.offset())
     }
 
     pub fn is_big(&self) -> bool {
@@ -314,7 +343,7 @@ impl Agent {
     #[inline]
     pub fn overlap(&self, place: IVec2, other: &Self, other_place: IVec2) -> i32 {
         let (size, other_size, way) =
-            (i32::from(self.body.size), i32::from(other.body.size), other_place - place);
+            (i32::from(self.body.size), i32::from(other.body.size), self.way(place, other_place));
         match self.body.topology {
             Topology::Hex => size + other_size - 1 - Topology::Hex.steps(way) as i32,
             _ => (size - way).min(other_size + way).min_element(),
@@ -349,7 +378,7 @@ impl Agent {
 
     /// The way that it goes, or is about to.
     pub fn heading(&self) -> Option<IVec2> {
-        Some(self.step.map(|step| step.to.point).or(self.local_path.next())? - self.at.point)
+        Some(self.way_to(self.step.map(|step| step.to.point).or(self.local_path.next())?))
     }
 
     pub fn wants_to_move(&self) -> bool {
@@ -369,7 +398,7 @@ impl Agent {
     /// Has it walk to the centre of its place from `position`, on the lattice.
     pub fn centre_from(&mut self, position: DVec2) {
         self.offset = Vec2::ZERO;
-        let offset = position - self.position();
+        let offset = self.wrap.shortest_line(position - self.position());
         let length = self.body.topology.length(offset) as f32;
         if length > 1e-3 && length <= 1.0 {
             self.step = Some(Move { from_offset: offset.as_vec2(), ..Move::new(self.at, length) });
@@ -402,10 +431,8 @@ impl Agent {
         };
         // Half way it is on an edge or a corner, and rounding could put it on any of the tiles there.
         let progress = if (step.progress - 0.5).abs() < 0.01 { 0.49 } else { step.progress };
-        (centre + step.from_offset.as_dvec2()).lerp(
-            centre + (step.to.point - self.at.point).as_dvec2() + step.to_offset.as_dvec2(),
-            progress.into(),
-        )
+        (centre + step.from_offset.as_dvec2())
+            .lerp(centre + self.way_to(step.to.point).as_dvec2() + step.to_offset.as_dvec2(), progress.into())
     }
 
     pub fn note_progress(&mut self, now: f64) {

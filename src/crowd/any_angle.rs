@@ -11,7 +11,7 @@ use super::{
     pibt::Choice,
 };
 use crate::{
-    grid::{Area, Topology},
+    grid::{Area, Topology, Wrap},
     path::PathPoint,
 };
 
@@ -23,13 +23,14 @@ impl Journey {
         point: PathPoint,
         step: u32,
         topology: Topology,
+        wrap: &Wrap,
     ) {
         // With 4 neighbours, a line through a corner takes two steps.
         if let Some(&(last, _)) = self.waypoints.back()
             && topology == Topology::Four
-            && (point.point - last).abs() == IVec2::ONE
+            && wrap.shortest(point.point - last).abs() == IVec2::ONE
         {
-            let (side, way) = (last.with_x(point.point.x), (point.point - last).as_vec2());
+            let (side, way) = (last.with_x(point.point.x), wrap.shortest(point.point - last).as_vec2());
             local_path.push(side, step - 1);
             self.waypoints.push_back((side, way * Vec2::new(-0.49, 0.49)));
         }
@@ -60,7 +61,7 @@ impl Traffic<'_> {
             Some((_, &(_, offset))) if agent.local_path.len() > 1 && is_clear() => offset,
             _ => Vec2::ZERO,
         };
-        let step = (choice.to.point - agent.at.point).as_vec2();
+        let step = agent.way_to(choice.to.point).as_vec2();
         // A diagonal that misses the corner would cross a tile that is not claimed.
         let keeps_to_its_tiles = |offset: &Vec2| {
             choice.sides.is_none()

@@ -118,9 +118,9 @@ impl Traffic<'_> {
             .take(length + 2)
             .collect();
         if way.len() < length + 2 {
-            way.push(2 * way[length] - way[length - 1]);
+            way.push(way[length] + agent.way(way[length - 1], way[length]));
         }
-        let (at, body) = (agent.at, agent.body);
+        let Agent { at, body, wrap, .. } = *agent;
         let under = move |place: IVec2| body.offsets().map(move |offset| at.at(place + offset));
         // One that is inside already would only be in the way if it waited.
         let is_inside = mouth == 0 && is_narrow(grid, at.point, width);
@@ -128,7 +128,7 @@ impl Traffic<'_> {
         let mut queue = None;
         for (tile, heading) in way[..=length]
             .array_windows()
-            .flat_map(|&[from, to]| under(to).map(move |tile| (tile, to - from)))
+            .flat_map(|&[from, to]| under(to).map(move |tile| (tile, wrap.shortest(to - from))))
         {
             let Some(lane) = self.lanes.tiles.get(&tile) else { continue };
             let behind = lane.last_user;
@@ -147,7 +147,7 @@ impl Traffic<'_> {
         for &[from, place, to] in way.array_windows() {
             for tile in under(place) {
                 let fresh = Lane {
-                    heading: to - place,
+                    heading: wrap.shortest(to - place),
                     users: 0,
                     last_user: id,
                     width: 0,
@@ -155,7 +155,7 @@ impl Traffic<'_> {
                     awaited_until: 0.0,
                 };
                 let lane = self.lanes.tiles.entry(tile).or_insert(Lane { ..fresh });
-                if lane.is_against(place - from, body.topology) {
+                if lane.is_against(wrap.shortest(place - from), body.topology) {
                     *lane = Lane { users: lane.users, ..fresh };
                 }
                 (lane.users, lane.last_user, lane.width) = (lane.users + 1, id, lane.width.max(own_width));
@@ -174,11 +174,11 @@ impl Traffic<'_> {
             let behind = self.occupancy.at(agent.at.at(tile)).holder.get()?;
             let other = &self.agents[behind];
             let (mouth, distance) =
-                (other.mouth?, |agent: &Agent, to| agent.body.topology.length_squared(to - agent.at.point));
+                (other.mouth?, |agent: &Agent, to| agent.body.topology.length_squared(agent.way_to(to)));
             let is_same_way = other.step.is_none()
                 && other.body.size <= agent.body.size
                 && distance(other, mouth) < distance(agent, mouth)
-                && agent.local_path.points().any(|place| agent.body.steps_to(mouth - place) == 0);
+                && agent.local_path.points().any(|place| agent.body.steps_to(agent.way(place, mouth)) == 0);
             is_same_way.then_some(Queue { mouth: Some(mouth), behind })
         };
         let queue = if agent.is_big() {
@@ -219,7 +219,7 @@ impl Traffic<'_> {
             self.lanes.tiles.get(&tile).is_some_and(|lane| {
                 lane.users > 0
                     && lane.width > agent.width()
-                    && lane.is_against(next - agent.at.point, agent.body.topology)
+                    && lane.is_against(agent.way_to(next), agent.body.topology)
                     && is_narrow(&nav_grid.grid, tile.point, lane.width)
                     && self.is_getting_on(lane.last_user)
             })

@@ -93,7 +93,7 @@ impl Tolls<'_> {
         let mut toll = 0;
         if let Some(other) =
             claims.resident.other_than(self.id).map(|other| &self.agents[other]).filter(|other| {
-                other.local_path.len() <= agent.body.topology.steps(point - agent.at.point) as usize + 1
+                other.local_path.len() <= agent.body.topology.steps(agent.way_to(point)) as usize + 1
             })
         {
             let is_companion = agent
@@ -134,7 +134,7 @@ impl Traffic<'_> {
         let grid = self.nav_grid(id).map(|nav_grid| &nav_grid.grid);
         let agent = &mut self.agents[id];
         let tiles =
-            if was_link { 0.0 } else { agent.body.topology.length((agent.at.point - from.point).as_dvec2()) };
+            if was_link { 0.0 } else { agent.body.topology.length(agent.way_to(from.point).as_dvec2()) };
         agent.local_path.due += tiles * agent.step_seconds();
         let (here, reached, length) = (agent.at, agent.local_path.reached, agent.local_path.len());
         if was_link {
@@ -196,7 +196,8 @@ impl Traffic<'_> {
         let is_obstructed = || {
             let mut unvetted = steps.clone().take(LOOK_AHEAD).skip(agent.local_path.vetted);
             unvetted.any(|(from, to)| {
-                Dir::from_offset(to - from)
+                agent
+                    .dir_between(from, to)
                     .is_some_and(|dir| tolls.at(to, dir).is_none_or(|toll| toll >= ONCOMING_IN_CORRIDOR))
             })
         };
@@ -233,7 +234,7 @@ impl Traffic<'_> {
         }
         let is_slot_bound = agent.slot.is_some();
         let is_enterable = |&(_, (from, to)): &(usize, (IVec2, IVec2))| {
-            Dir::from_offset(to - from).is_none_or(|dir| tolls.at(to, dir).is_some())
+            agent.dir_between(from, to).is_none_or(|dir| tolls.at(to, dir).is_some())
         };
         let steps = steps.enumerate().take(2 * LOOK_AHEAD);
         let Some((last, (_, target))) = steps.clone().filter(is_enterable).last().or_else(|| steps.last())
@@ -270,14 +271,14 @@ impl Traffic<'_> {
             let is_in_the_way = |&other: &AgentId| {
                 let other = &self.agents[other];
                 let Some(heading) = other.heading() else { return false };
-                let along = agent.body.topology.dot(heading.as_dvec2(), (to - from).as_dvec2());
+                let along = agent.body.topology.dot(heading.as_dvec2(), agent.way(from, to).as_dvec2());
                 let is_slower =
                     other.speed.zip(agent.speed).is_some_and(|(theirs, own)| theirs <= SLOWER * own);
                 along > 0.0 && is_slower || along < 0.0 && (agent.is_big() || other.is_big())
             };
             let on = |tile| self.occupancy.at(agent.at.at(tile)).holder.other_than(id).filter(is_in_the_way);
             if agent.is_big() {
-                agent.tiles_ahead(from, Dir::from_offset(to - from)?).find_map(on)
+                agent.tiles_ahead(from, agent.dir_between(from, to)?).find_map(on)
             } else {
                 on(to)
             }

@@ -131,7 +131,7 @@ impl Traffic<'_> {
         let known = if is_late { 0 } else { usize::from(path.noted) };
         let (mut from, mut time, mut delay, mut count) = (agent.at.point, self.now, 0, 0);
         for tile in path.points().take(HORIZON) {
-            let Some(dir) = Dir::from_offset(tile - std::mem::replace(&mut from, tile)) else { break };
+            let Some(dir) = agent.dir_between(std::mem::replace(&mut from, tile), tile) else { break };
             time +=
                 step * if agent.body.topology.crosses_corner(dir) { std::f64::consts::SQRT_2 } else { 1.0 };
             if count >= known {

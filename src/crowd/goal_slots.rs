@@ -232,7 +232,7 @@ impl Traffic<'_> {
                     agent.at
                 };
                 break options.into_iter().min_by_key(|&point| {
-                    (falls_short(point), agent.body.topology.length_squared(point - anchor.point))
+                    (falls_short(point), agent.body.topology.length_squared(agent.way(anchor.point, point)))
                 });
             }
             let count = (2 * gathering.tiles.len()).max(32);

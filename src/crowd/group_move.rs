@@ -11,7 +11,7 @@ use super::Crowd;
 use crate::{
     error::PathError,
     graph::{NavGrid, QueryFilter},
-    grid::{Area, Body, Site},
+    grid::{Area, Body, Site, StepRules, Wrap},
     map::{Locator, Maps, Placements, Profile, ProfileGraph, ProfileGraphs},
     order::{Goal, PathRequest},
     search::LocalSearch,
@@ -114,9 +114,15 @@ fn place_members(
     graphs: &ProfileGraphs,
     crowd: &Crowd,
 ) -> Option<Site> {
+    (!request.margin.is_away()).then_some(())?;
     let own_map = members.first()?.from.map.entity();
     let goal = locator.goals(request, own_map, 1).ok()?.targets.first()?.site;
-    let topology = locator.map(Some(goal.map.entity())).ok()?.rules().topology;
+    let StepRules { topology, wrap, .. } = locator.map(Some(goal.map.entity())).ok()?.rules();
+    // A group that stands across the seam is taken in one piece.
+    let first = members[0].from.point;
+    members
+        .iter_mut()
+        .for_each(|member| member.from.point = first + wrap.shortest(member.from.point - first));
     let middle = members.iter().map(Member::middle).sum::<DVec2>() / members.len() as f64;
     let shift = goal.point - topology.tile_at(middle);
     let radius = members
@@ -150,21 +156,26 @@ fn place_members(
             }
             let Ok(ground) = &grounds[known].1 else { continue };
             let is_free = |place: &IVec2| {
-                body.offsets()
-                    .all(|offset| !taken.contains(&(place + offset)) && !is_strangers(place + offset))
+                body.offsets().all(|offset| {
+                    !taken.contains(&wrap.fold(place + offset)) && !is_strangers(place + offset)
+                })
             };
-            let wanted = member.from.point + shift;
+            let wanted = wrap.fold(member.from.point + shift);
             member.to = if keeps_shape {
                 Some(wanted).filter(|place| ground.near.contains(place) && is_free(place))
             } else {
                 displaced.push(number);
-                ground.nearest(wanted, body, is_free)
+                ground.nearest(wanted, body, &wrap, is_free)
             };
-            taken
-                .extend(member.to.iter().flat_map(|&place| body.offsets().map(move |offset| place + offset)));
+            taken.extend(
+                member
+                    .to
+                    .iter()
+                    .flat_map(|&place| body.offsets().map(move |offset| wrap.fold(place + offset))),
+            );
         }
     }
-    uncross(members, displaced);
+    uncross(members, displaced, &wrap);
     Some(goal)
 }
 
@@ -188,7 +199,7 @@ impl Ground {
         // A click on a rock means the ground beside it.
         let rings = (0..grid.area.size().max_element()).map(|steps| Area::point(goal.point).grown(steps));
         let centre = rings.flat_map(|ring| ring.rim()).find(|&place| nav_grid.cost_at(place, filter) != 0);
-        let centre = centre.unwrap_or(goal.point);
+        let centre = grid.rules.wrap.fold(centre.unwrap_or(goal.point));
         let mut places = search.surroundings(nav_grid, filter, centre, count, &mut 0);
         let mut steps = HashMap::from([(centre, 0)]);
         for &place in &places {
@@ -196,22 +207,32 @@ impl Ground {
                 .dirs()
                 .into_iter()
                 .filter(|&dir| nav_grid.step(place + dir.offset(), dir.opposite(), filter).is_some());
-            if let Some(fewest) = known.filter_map(|dir| steps.get(&(place + dir.offset())).copied()).min() {
+            if let Some(fewest) =
+                known.filter_map(|dir| steps.get(&grid.rules.wrap.fold(place + dir.offset())).copied()).min()
+            {
                 steps.entry(place).or_insert(fewest + 1);
             }
         }
         places.retain(|&place| filter.at(goal.at(place)).allows_stop());
         let is_near = |place: &IVec2| {
-            steps.get(place).is_some_and(|&walked| 2 * walked <= 3 * topology.steps(place - centre) + 4)
+            steps.get(place).is_some_and(|&walked| {
+                2 * walked <= 3 * topology.steps(grid.rules.wrap.shortest(place - centre)) + 4
+            })
         };
         Self { near: places.iter().copied().filter(is_near).collect(), places }
     }
 
     /// The free place that is nearest to `wanted`, and behind no wall if there is one.
-    fn nearest(&self, wanted: IVec2, body: Body, is_free: impl Fn(&IVec2) -> bool) -> Option<IVec2> {
+    fn nearest(
+        &self,
+        wanted: IVec2,
+        body: Body,
+        wrap: &Wrap,
+        is_free: impl Fn(&IVec2) -> bool,
+    ) -> Option<IVec2> {
         let mut best = None;
         for place in &self.places {
-            let distance = body.topology.length_squared(place - wanted);
+            let distance = body.topology.length_squared(wrap.shortest(place - wanted));
             if best.is_none_or(|(least, _)| distance < least) && self.near.contains(place) && is_free(place) {
                 best = Some((distance, *place));
             }
@@ -223,7 +244,7 @@ impl Ground {
 /// Trades the goals of like units wherever that lowers the sum of their squared distances, at which no two
 /// straight routes collide. Units that are all shifted alike are at the
 /// least sum already, so only the `displaced` need be tried.
-fn uncross(members: &mut [Member], mut displaced: Vec<usize>) {
+fn uncross(members: &mut [Member], mut displaced: Vec<usize>, wrap: &Wrap) {
     for _ in 0..PASSES {
         for a in std::mem::take(&mut displaced) {
             for b in 0..members.len() {
@@ -231,7 +252,7 @@ fn uncross(members: &mut [Member], mut displaced: Vec<usize>) {
                 let Some((to_a, to_b)) = first.to.zip(second.to) else { continue };
                 let apart = (first.from.point - second.from.point).as_dvec2();
                 if first.profile == second.profile
-                    && first.body.topology.dot(apart, (to_a - to_b).as_dvec2()) < 0.0
+                    && first.body.topology.dot(apart, wrap.shortest(to_a - to_b).as_dvec2()) < 0.0
                 {
                     (members[a].to, members[b].to) = (Some(to_b), Some(to_a));
                     displaced.extend([a, b]);

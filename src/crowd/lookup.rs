@@ -88,7 +88,8 @@ impl Occupants<'_, '_> {
             Some(step) if agent.is_past_half_way() => step.to,
             _ => agent.at,
         };
-        let tiles = agent.body.offsets().map(move |offset| place.at(place.point + offset));
+        let wrap = agent.wrap;
+        let tiles = agent.body.offsets().map(move |offset| place.at(wrap.fold(place.point + offset)));
         tiles.take(if is_present { usize::MAX } else { 0 })
     }
 }

@@ -7,6 +7,7 @@ mod agent;
 mod any_angle;
 mod corridors;
 mod detour;
+mod fog;
 mod forecast;
 mod goal_slots;
 mod group_move;
@@ -36,7 +37,7 @@ use self::{
 use crate::{
     graph::{NavGrid, Work},
     map::{Maps, Placements, ProfileGraphs, Status},
-    order::Orders,
+    order::{OrderState, Orders},
     planner::PathBudget,
     schedule::{AddStage, Stage, timed},
     search::LocalSearch,
@@ -118,6 +119,7 @@ impl<'a> Traffic<'a> {
 
 pub(crate) fn plugin(app: &mut App) {
     app.add_stage(Stage::Crowd, || timed(direct_crowd))
+        .add_stage(Stage::FeelAround, || timed(fog::feel_around))
         .init_resource::<Crowd>()
         .register_type::<Occupant>()
         .add_observer(admit)
@@ -206,6 +208,15 @@ pub(crate) fn direct_crowd(
         vacant.push(id);
     }
 
+    let wraps = maps
+        .list
+        .iter()
+        .map(|map| (map.entity.into(), map.transform.wrap))
+        .filter(|(_, wrap)| !wrap.is_none());
+    if !wraps.clone().eq(traffic.occupancy.wraps.iter().copied()) {
+        (0..traffic.agents.len()).for_each(|id| traffic.withdraw(id));
+        traffic.occupancy.wraps = wraps.collect();
+    }
     let is_all_stale = std::mem::replace(epoch, (graphs.epoch, maps.arrangements)) != *epoch
         || maps.list.iter().any(|map| map.status != Status::Ready);
     let mut stale: Vec<AgentId> = units
@@ -216,7 +227,8 @@ pub(crate) fn direct_crowd(
     stale.sort_unstable();
     for id in stale {
         if let Some(unit) = traffic.agents[id].unit.and_then(|unit| units.get_mut(unit).ok()) {
-            let order = orders.get_mut(unit.entity);
+            // A unit whose order rests is as idle as one that has arrived.
+            let order = orders.get_mut(unit.entity).filter(|order| order.state() != OrderState::Resting);
             traffic.read_unit(id, unit, order.as_deref(), placements.on(&maps));
             // An occupant leaves its path at will, so only its position tells where it is.
             if traffic.agents[id].journey.is_some()

@@ -14,7 +14,7 @@ use super::{
 use crate::grid::{Dir, Site};
 
 /// The most steps that a unit takes in one tick.
-const MOST_ROUNDS: usize = 8;
+pub(super) const MOST_ROUNDS: usize = 8;
 
 impl Traffic<'_> {
     pub(super) fn run(&mut self, seconds: f32) {
@@ -130,7 +130,7 @@ impl Traffic<'_> {
     /// The places that a step sweeps: its target, and for a big unit's diagonal the two beside it.
     pub(super) fn swept(&self, id: AgentId, step: &Move) -> impl Iterator<Item = Site> + use<> {
         let (agent, to) = (&self.agents[id], step.to);
-        let (from, offset) = (agent.at, to.point - agent.at.point);
+        let (from, offset) = (agent.at, agent.way_to(to.point));
         let is_wide = agent.is_big()
             && step.link.is_none()
             && Dir::from_offset(offset).is_some_and(|dir| agent.body.topology.crosses_corner(dir));

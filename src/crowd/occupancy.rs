@@ -6,7 +6,7 @@ use bevy::math::{IVec2, UVec2};
 use prefetch_index::prefetch_index;
 
 use super::agent::AgentId;
-use crate::grid::{Body, Site};
+use crate::grid::{Body, MapId, Site, Wrap};
 
 const NOBODY: u32 = u32::MAX;
 
@@ -83,6 +83,8 @@ pub(super) struct Occupancy {
     entries: Vec<Entry>,
     /// The entries that are in no bucket.
     spare: Vec<NonZeroU32>,
+    /// Those of the maps that wrap, so that a tile can be named by any of its images.
+    pub wraps: Vec<(MapId, Wrap)>,
 }
 
 /// The position of an entry, counted from 1.
@@ -111,6 +113,14 @@ fn position(link: NonZeroU32) -> usize {
 }
 
 impl Occupancy {
+    #[inline(always)]
+    fn fold(&self, site: Site) -> Site {
+        self.wraps
+            .iter()
+            .find(|wrap| wrap.0 == site.map)
+            .map_or(site, |(_, wrap)| site.at(wrap.fold(site.point)))
+    }
+
     /// The link to a tile's entry, and the one to the entry before it.
     #[inline(always)]
     fn find(&self, site: Site) -> (EntryId, EntryId) {
@@ -125,7 +135,7 @@ impl Occupancy {
 
     #[inline(always)]
     pub fn at(&self, site: Site) -> Claims {
-        self.find(site).0.map_or(Claims::NONE, |link| self.entries[position(link)].claims)
+        self.find(self.fold(site)).0.map_or(Claims::NONE, |link| self.entries[position(link)].claims)
     }
 
     /// Starts to load the buckets round a tile.
@@ -143,6 +153,7 @@ impl Occupancy {
 
     #[inline]
     pub fn change(&mut self, site: Site, change: impl FnOnce(&mut Claims)) {
+        let site = self.fold(site);
         let (link, before) = match self.find(site) {
             (Some(link), before) => (link, before),
             (None, _) => (self.add(site), None),

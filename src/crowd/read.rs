@@ -104,6 +104,7 @@ impl Traffic<'_> {
             rests_on_tiles: agent.rests_on_tiles,
             ..
         } = *unit.occupant;
+        agent.wrap = map.transform.wrap;
         let could_step = agent.can_step();
         let loses_mover = agent.read_mover(&unit, order);
         if loses_mover {
@@ -138,9 +139,8 @@ impl Traffic<'_> {
             || agent.entered.is_empty() && known_map != Some(map.entity)
             || is_displaced;
         // A path that has only just come is from where the unit is now.
-        let left_path = unit.path.take_if(|path| {
-            is_displaced && known_map.is_some() && (!path.is_changed() || path.was_shortened)
-        });
+        let left_path =
+            unit.path.take_if(|path| is_displaced && known_map.is_some() && !Path::has_just_come(path));
         left_path.into_iter().for_each(|mut path| path.abandon());
         if is_entering {
             self.withdraw(id);
@@ -260,7 +260,9 @@ impl Journey {
     fn new(path: &Path, goals: &GoalSet) -> Self {
         let has_leeway = goals.margin != Margin::Exact || goals.targets.len() > 1;
         let (end, hasher) = (path.end_site(), FixedHasher);
-        let is_strict = goals.margin != Margin::Exact && path.goal_index().is_some();
+        // Only a search can tell which tiles are far enough from a threat, so any near the end will do.
+        let is_strict =
+            goals.margin != Margin::Exact && !goals.margin.is_away() && path.goal_index().is_some();
         Self {
             end,
             is_strict,
@@ -323,7 +325,7 @@ impl Agent {
                 break;
             }
             if path.radius.is_some() {
-                journey.add_waypoint(&mut self.local_path, path_point, step, self.body.topology);
+                journey.add_waypoint(&mut self.local_path, path_point, step, self.body.topology, &self.wrap);
             }
             self.is_lost |= path_point.site().map != self.at.map;
             self.local_path.push(path_point.point, step);

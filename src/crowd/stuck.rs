@@ -81,9 +81,10 @@ impl Traffic<'_> {
     /// Those who will not move bar their tiles, and those who stand nearby make theirs dearer. It is
     /// `None` for one that is merely working its way into a gathering.
     fn obstacles(&mut self, id: AgentId) -> Option<Vec<(Site, Mark)>> {
-        let Agent { at, body, .. } = self.agents[id];
-        let in_sight =
-            || body.tiles_under(Area::point(at.point).grown(SIGHT)).points().map(|point| at.at(point));
+        let Agent { at, body, wrap, .. } = self.agents[id];
+        let in_sight = || {
+            body.tiles_under(Area::point(at.point).grown(SIGHT)).points().map(|point| at.at(wrap.fold(point)))
+        };
         for site in in_sight() {
             if let Some(other) =
                 self.occupancy.at(site).holder.get().filter(|&other| self.agents[other].is_frozen())
@@ -114,11 +115,16 @@ impl Traffic<'_> {
             let is_paused =
                 !other.can_step() && !other.is_fixed && (other.speed.is_some() || other.order.is_some());
             let mark = if is_paused { Mark::Costs(u8::MAX) } else { Mark::Blocked };
-            other.body.offsets().map(move |offset| (other.at.at(other.at.point + offset), mark))
+            other
+                .body
+                .offsets()
+                .map(move |offset| (other.at.at(other.wrap.fold(other.at.point + offset)), mark))
         });
         // One that stands on the goal is no reason to fail, since the unit stops beside it.
         let covers_end = |site: &Site| {
-            end.is_some_and(|end| end.map == site.map && agent.body.steps_to(site.point - end.point) == 0)
+            end.is_some_and(|end| {
+                end.map == site.map && agent.body.steps_to(agent.way(end.point, site.point)) == 0
+            })
         };
         marks.extend(under.filter(|(site, _)| !covers_end(site)));
         let is_waiting = agent.is_queuing && agent.slot.is_none() && self.is_near_end(id);

@@ -12,7 +12,7 @@ use crate::{
     error::PathError,
     grid::Site,
     map::{Maps, OnMap},
-    order::{OrderEvent, Orders, Replan, end_order, lose_way},
+    order::{OrderEvent, Orders, Replan, end_order, lose_way, reach_end},
     path::{PathPoint, Step},
 };
 
@@ -42,7 +42,7 @@ impl Traffic<'_> {
                 report.maps = Some((report.maps.map_or(map.entity, |(_, last)| last), map.entity));
                 report.facing = map.transform.plane.facing;
             }
-            report.moved_to = map.map(|map| map.transform.world(agent.position()));
+            report.moved_to = map.map(|map| map.transform.folded(map.transform.world(agent.position())));
             // A journey ends only with news, and is not in the part of an agent that every tick reads.
             let lacks_journey = has_path && agent.has_news && agent.journey.is_none();
             let is_known = agent.presence == Presence::Solid && !lacks_journey;
@@ -120,7 +120,7 @@ impl Traffic<'_> {
                 && let Some(order) = orders.get(entity)
                 && let Some(arrived) = order.arrival(entity, path, place, nav_grid)
             {
-                commands.queue(move |world: &mut World| end_order(world, entity, age, Ok(arrived)));
+                commands.queue(move |world: &mut World| reach_end(world, age, arrived));
             } else {
                 verdict = self.judge(id, path.remaining_cost());
             }

@@ -136,6 +136,8 @@ fn shareable_goals(query: &SearchQuery) -> Option<&GoalSet> {
     let is_plain = query.filter.is_empty()
         && query.max_cost.is_none()
         && query.smoothing.is_none()
+        && query.turns.is_none()
+        && !query.goals.margin.is_away()
         && query.search == Search::Fast;
     is_plain.then_some(&query.goals)
 }

@@ -6,9 +6,21 @@ use super::tiles::Grid;
 use crate::grid::{Crossing, Dir, DirSet, Line, StepRules, Topology};
 
 impl Grid {
-    /// Whether nothing stands between the centres of two tiles, of which either may be an image. The tiles
+    /// Whether nothing stands between the centres of two tiles, across the seam if that is shorter. The tiles
     /// themselves may be blocked, and corners and closed edges count as they do for a step.
     pub fn is_in_sight(&self, from: IVec2, to: IVec2) -> bool {
+        let StepRules { topology, wrap, .. } = &self.rules;
+        if wrap.is_none() {
+            return self.is_line_clear(from, to);
+        }
+        let (from, to) = (wrap.fold(from), wrap.fold(to));
+        let (mut images, apart) =
+            (wrap.shifts().map(|shift| to + shift), |image| topology.length_squared(image - from));
+        let nearest = images.clone().map(apart).min();
+        images.any(|image| Some(apart(image)) == nearest && self.is_line_clear(from, image))
+    }
+
+    fn is_line_clear(&self, from: IVec2, to: IVec2) -> bool {
         let (topology, target) = (self.rules.topology, self.index_of(to));
         let sees = |nudge: DVec2| {
             let line = Line { topology, from: from.as_dvec2() + nudge, to: to.as_dvec2() + nudge };

@@ -202,7 +202,7 @@ impl Grid {
     }
 
     #[inline]
-    pub(super) fn has_tolls(&self) -> bool {
+    pub fn has_tolls(&self) -> bool {
         !self.tolls.is_empty()
     }
 

@@ -17,7 +17,9 @@ use super::{
     plane::Plane,
     state::MapState,
     transform::MapTransform,
+    wrapping::wrap_of,
 };
+use crate::grid::Area;
 
 /// How far a tilemap may lie from its map's origin, in tiles. An `f32` counts exactly up to here.
 const FARTHEST: f64 = (1 << 24) as f64;
@@ -121,6 +123,7 @@ fn arrange(map: &mut MapState, shapes: Result<Vec<Shape>, String>, placements: &
         .map(|(height, layer)| (layer.source.tilemap, (height, layer)))
         .collect();
 
+    let old_wrap = map.transform.wrap;
     map.reference = shapes.first().map(|first| (first.frame, world_of(first.frame)));
     if let Some((first, (_, world))) = shapes.first().zip(map.reference) {
         let plane = Plane::of(world);
@@ -165,7 +168,16 @@ fn arrange(map: &mut MapState, shapes: Result<Vec<Shape>, String>, placements: &
     }
 
     map.grid_bounds = grid_bounds::cover(map.layers.iter().map(Layer::area), &map.grid_bounds);
-    if let Some(excess) = excess(map) {
+    let wrap = wrap_of(map.settings.wrap(), map.transform.kind, &map.layers);
+    map.transform.wrap = wrap.clone().unwrap_or_default();
+    if !map.transform.wrap.is_none() {
+        // Both sides of the seam must lie in one grid.
+        map.grid_bounds = Vec::from_iter(map.layers.iter().map(Layer::area).reduce(Area::union));
+    }
+    if map.transform.wrap != old_wrap {
+        map.dirty.extend(&map.grid_bounds);
+    }
+    if let Some(excess) = excess(map).or(wrap.err()) {
         fault = Some(excess);
         map.grid_bounds.clear();
         map.layers.clear();

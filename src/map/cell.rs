@@ -16,6 +16,7 @@ use crate::grid::MapId;
     Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Reflect, Serialize, Deserialize,
 )]
 #[type_path = "bevy_tilepath::map::cell"]
+#[reflect(Hash, PartialEq)]
 pub struct Cell {
     /// The column.
     pub x: i32,

@@ -2,11 +2,12 @@
 
 use bevy::prelude::*;
 
-use super::{cell::Cell, ground::Surface};
-use crate::grid::{Area, Body, DirSet, Fence, Site, Topology};
+use super::{cell::Cell, state::Load};
+use crate::grid::{Area, Body, DirSet, Fence, Site, Topology, Wrap};
 
 /// Makes an entity's [`Blocked`](crate::Blocked), [`TileCost`](crate::TileCost) and [`Terrain`](crate::Terrain) hold
-/// for the tiles under it, and its [`ClosedEdges`](crate::ClosedEdges) along its outline.
+/// for the tiles under it, and its [`ClosedEdges`](crate::ClosedEdges) and [`EdgeTerrain`](crate::EdgeTerrain) along its outline.
+/// It may have a [`Sight`](crate::Sight) too.
 ///
 /// It is centred on the entity's `Transform`, and follows it. A tile is blocked if its ground or any
 /// footprint on it is, and costs as much as the dearest. A door is a footprint that has
@@ -56,9 +57,9 @@ pub(super) struct PlacedFootprint {
     pub site: Site,
     pub size: IVec2,
     pub on_hexes: bool,
-    pub surface: Option<Surface>,
-    /// The edges that are closed along its outline.
-    pub fence: Fence,
+    pub wrap: Wrap,
+    /// Its edges are those of the outline.
+    pub load: Load,
 }
 
 impl PlacedFootprint {
@@ -78,13 +79,18 @@ impl PlacedFootprint {
     }
 
     pub fn sites(&self) -> impl Iterator<Item = Site> {
-        self.area().points().filter(|&point| self.covers(point)).map(|point| self.site.at(point))
+        self.loads().map(|(site, _)| site)
     }
 
-    /// The closed edges of one of its tiles.
-    pub fn fence_at(&self, point: IVec2) -> Fence {
-        let outer =
-            |dirs: DirSet| dirs.into_iter().filter(|dir| !self.covers(point + dir.offset())).collect();
-        Fence { no_exit: outer(self.fence.no_exit), no_entry: outer(self.fence.no_entry) }
+    /// What it puts on each of its tiles.
+    pub fn loads(&self) -> impl Iterator<Item = (Site, Load)> {
+        self.area().points().filter(|&point| self.covers(point)).map(|point| {
+            let Load { fence, edges, .. } = self.load;
+            let has_edges = fence != default() || edges != default();
+            let outer =
+                if has_edges { DirSet::heading(|way| !self.covers(point + way)) } else { DirSet::NONE };
+            let fence = Fence { no_exit: fence.no_exit & outer, no_entry: fence.no_entry & outer };
+            (self.site.at(self.wrap.fold(point)), Load { fence, edges: edges.only(outer), ..self.load })
+        })
     }
 }

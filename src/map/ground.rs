@@ -7,7 +7,7 @@ use bevy_ecs_tilemap::map::TilemapType;
 use serde::{Deserialize, Serialize};
 
 use super::lattice;
-use crate::grid::{Dir, DirSet, Fence};
+use crate::grid::Fence;
 
 /// No unit may enter this tile, or the tiles under this [`Footprint`](crate::Footprint).
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
@@ -56,6 +56,22 @@ impl Default for TileCost {
 #[component(immutable)]
 #[reflect(Component, Debug, Default, PartialEq)]
 pub struct Terrain(pub u8);
+
+/// Whether this tile, or this [`Footprint`](crate::Footprint), can be seen through. Without one, whatever
+/// blocks walking blocks sight.
+///
+/// For whole terrains, see [`NavMap::with_terrain_sight`](crate::NavMap::with_terrain_sight).
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, Reflect)]
+#[type_path = "bevy_tilepath::map::ground"]
+#[component(immutable)]
+#[reflect(Component, Debug, Default, PartialEq)]
+pub enum Sight {
+    /// It hides nothing, even if it is blocked or has closed edges: water, a pit or a railing.
+    #[default]
+    Clear,
+    /// It hides what is behind it, even if it is open: smoke, or tall grass.
+    Opaque,
+}
 
 /// What a table says about tiles, in place of a component on each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Reflect, Serialize, Deserialize)]
@@ -125,17 +141,7 @@ impl ClosedEdges {
     }
 
     pub(crate) fn fence(self, kind: TilemapType) -> Fence {
-        let edges = if lattice::is_hex(kind) { DirSet::HEX } else { DirSet::AXES };
-        let bit = |dir: Dir| {
-            let facing = Dir2::new((lattice::basis(kind) * dir.offset().as_dvec2()).as_vec2());
-            facing.map_or(0, |facing| 1_u8 << CompassOctant::from(facing).to_index())
-        };
-        if (self.no_exit | self.no_entry) & !edges.into_iter().map(bit).sum::<u8>() != 0 {
-            error_once!(
-                "ClosedEdges names a direction in which a {kind:?} tile has no edge. That one is ignored."
-            );
-        }
-        let dirs = |octants: u8| edges.into_iter().filter(|&dir| octants & bit(dir) != 0).collect();
+        let dirs = |octants| lattice::named_edges(kind, octants).map(|(dir, _)| dir).collect();
         Fence { no_exit: dirs(self.no_exit), no_entry: dirs(self.no_entry) }
     }
 }

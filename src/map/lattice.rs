@@ -2,10 +2,14 @@
 //!
 //! `bevy_ecs_tilemap` has such conversions, but they truncate, and so are wrong below zero.
 
-use bevy::math::{DMat2, DVec2, IVec2};
+use bevy::{
+    log::error_once,
+    math::{CompassOctant, DMat2, DVec2, Dir2, IVec2},
+};
 use bevy_ecs_tilemap::map::{HexCoordSystem, IsoCoordSystem, TilemapType};
 
 use super::cell::Cell;
+use crate::grid::{Dir, DirSet};
 
 /// Coordinates are clamped to this, far off any map, so that sums of a few cannot overflow.
 pub(crate) const FAR: i32 = 1 << 27;
@@ -49,6 +53,21 @@ pub(crate) fn basis(kind: TilemapType) -> DMat2 {
         TilemapType::Hexagon(_) => ((0.75, 0.5), (0.0, 1.0)),
     };
     DMat2::from_cols(DVec2::from(x), DVec2::from(y))
+}
+
+/// The edges of a tile that face some `octants`, each with its octant. They are bits, clockwise from north.
+pub(crate) fn named_edges(kind: TilemapType, octants: u8) -> impl Iterator<Item = (Dir, usize)> + Clone {
+    let edges = if is_hex(kind) { DirSet::HEX } else { DirSet::AXES };
+    let named = edges.into_iter().filter_map(move |dir| {
+        let facing = Dir2::new((basis(kind) * dir.offset().as_dvec2()).as_vec2()).ok()?;
+        Some((dir, CompassOctant::from(facing).to_index())).filter(|(_, octant)| octants >> octant & 1 != 0)
+    });
+    if named.clone().count() < octants.count_ones() as usize {
+        error_once!(
+            "ClosedEdges or EdgeTerrain names a direction in which a {kind:?} tile has no edge. That one is ignored."
+        );
+    }
+    named
 }
 
 pub(crate) fn is_hex(kind: TilemapType) -> bool {

@@ -21,6 +21,8 @@ pub(crate) struct Maps {
     pub relinked: bool,
     pub(super) footprints: EntityHashMap<PlacedFootprint>,
     pub tiles: TileIndex,
+    /// The entities that have had an overlay, oldest first.
+    pub overlays: Vec<Entity>,
 }
 
 impl Maps {

@@ -1,16 +1,19 @@
 //! The components that make tilemaps walkable.
 
+use std::collections::BTreeMap;
+
 use bevy::prelude::*;
 use bevy_ecs_tilemap::map::TilemapType;
 
 use super::{
     cell::Cell,
-    ground::{Ground, GroundTable, Terrain},
+    edges::{EdgeCosts, EdgePrices},
+    ground::{Ground, GroundTable, Sight, Terrain},
     lattice,
     profile::{Profile, TerrainCosts},
 };
 use crate::{
-    grid::{Corners, Neighbours, StepRules, Topology},
+    grid::{Corners, Neighbours, StepRules, Topology, Wrap},
     search::Search,
 };
 
@@ -36,9 +39,17 @@ pub struct NavMap {
     diagonal_cost: u16,
     pub(super) table: GroundTable,
     pub(super) terrains: TerrainCosts,
+    #[entities]
     pub(crate) profiles: Vec<Profile>,
     search: Search,
     pub(crate) landmarks: bool,
+    #[reflect(default)]
+    wrap: BVec2,
+    #[reflect(default)]
+    pub(super) edges: EdgeCosts,
+    /// By terrain.
+    #[reflect(default)]
+    pub(super) sights: BTreeMap<u8, Sight>,
 }
 
 impl Default for NavMap {
@@ -53,6 +64,9 @@ impl Default for NavMap {
             profiles: Vec::new(),
             search: Search::Fast,
             landmarks: true,
+            wrap: BVec2::FALSE,
+            edges: default(),
+            sights: default(),
         }
     }
 }
@@ -99,6 +113,42 @@ impl NavMap {
     pub fn with_terrain_blocked(mut self, terrain: Terrain) -> Self {
         self.set_terrain_cost(terrain, None);
         self
+    }
+
+    /// Makes crossing an edge of this [terrain](crate::EdgeTerrain) cost so many straight steps more, for a unit
+    /// whose [`Profile`] does not say. The default is 0.
+    pub fn with_edge_cost(mut self, terrain: Terrain, steps: u8) -> Self {
+        self.edges.crossings.insert(terrain.0, Some(steps));
+        self
+    }
+
+    /// Closes the edges of this [terrain](crate::EdgeTerrain) to every unit whose [`Profile`] does not give them a cost.
+    pub fn with_edge_blocked(mut self, terrain: Terrain) -> Self {
+        self.edges.crossings.insert(terrain.0, None);
+        self
+    }
+
+    /// Makes a step from a tile of one terrain onto one of another cost so many straight steps more, as embarking
+    /// does, for a unit whose [`Profile`] does not say. With an edge's cost, that comes to at most 255.
+    pub fn with_transition_cost(mut self, from: Terrain, to: Terrain, steps: u8) -> Self {
+        self.edges.set_transition(from, to, steps);
+        self
+    }
+
+    /// Says whether a terrain can be seen through, whoever may walk on it.
+    pub fn with_terrain_sight(mut self, terrain: Terrain, sight: Sight) -> Self {
+        self.sights.insert(terrain.0, sight);
+        self
+    }
+
+    /// Joins the east edge of the map to the west if `x`, and the north to the south if `y`. A cell beyond an
+    /// edge is then the one on the far side.
+    ///
+    /// A side that wraps needs from 3 to 16,384 tiles, and an even number if every second row or column of hexes
+    /// along it is shifted. A staggered isometric map cannot wrap. Otherwise the reason is logged, and orders
+    /// fail with [`PathError::InvalidMap`](crate::PathError::InvalidMap).
+    pub fn with_wrap(self, x: bool, y: bool) -> Self {
+        Self { wrap: BVec2::new(x, y), ..self }
     }
 
     /// Keeps a profile's graph and indices ready, even while no unit carries it. Without that, the first
@@ -148,6 +198,26 @@ impl NavMap {
         Some(self.terrains.get(terrain.0).unwrap_or(1)).filter(|&cost| cost != 0)
     }
 
+    /// What crossing an edge of this terrain costs a unit whose [`Profile`] does not say, or `None` if it is blocked.
+    pub fn edge_cost(&self, terrain: Terrain) -> Option<u8> {
+        EdgePrices([&self.edges; 2]).crossing(terrain.0)
+    }
+
+    /// What it costs such a unit to go [from one terrain to another](Self::with_transition_cost).
+    pub fn transition_cost(&self, from: Terrain, to: Terrain) -> u8 {
+        EdgePrices([&self.edges; 2]).transition(from.0, to.0)
+    }
+
+    /// Whether a terrain can be seen through, if the map [says](Self::with_terrain_sight).
+    pub fn terrain_sight(&self, terrain: Terrain) -> Option<Sight> {
+        self.sights.get(&terrain.0).copied()
+    }
+
+    /// Along which axes it [wraps](Self::with_wrap).
+    pub fn wrap(&self) -> BVec2 {
+        self.wrap
+    }
+
     /// The search for requests that do not name one.
     pub fn search(&self) -> Search {
         self.search
@@ -175,7 +245,7 @@ impl NavMap {
         })
     }
 
-    pub(super) fn rules(&self, kind: TilemapType) -> StepRules {
+    pub(super) fn rules(&self, kind: TilemapType, wrap: Wrap) -> StepRules {
         let topology = match self.neighbours {
             _ if lattice::is_hex(kind) => Topology::Hex,
             Neighbours::Four => Topology::Four,
@@ -186,7 +256,7 @@ impl NavMap {
             corners: self.corners,
             straight: self.straight_cost.into(),
             diagonal: self.diagonal_cost.into(),
-            wrap: default(),
+            wrap,
         }
     }
 }

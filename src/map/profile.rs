@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use bevy::prelude::*;
+use bevy::{ecs::entity::MapEntities, prelude::*};
 
-use super::ground::{Surface, Terrain, checked_cost};
+use super::{
+    edges::EdgeCosts,
+    ground::{Surface, Terrain, checked_cost},
+};
 use crate::grid::ones;
 
 /// A type of unit: how large it is, and what each [`Terrain`] costs it.
@@ -20,7 +23,7 @@ use crate::grid::ones;
 /// let ranger = Profile::default().with_terrain_cost(FOREST, 1);
 /// let ship = Profile::confined().with_terrain_cost(WATER, 1).with_size(2);
 /// ```
-#[derive(Component, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Reflect)]
+#[derive(Component, Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Reflect, MapEntities)]
 #[type_path = "bevy_tilepath::map::profile"]
 #[component(immutable)]
 #[reflect(Component, Debug, Default, PartialEq)]
@@ -28,11 +31,16 @@ pub struct Profile {
     size: u8,
     terrains: TerrainCosts,
     confined: bool,
+    #[reflect(default)]
+    pub(super) edges: EdgeCosts,
+    #[entities]
+    #[reflect(default)]
+    overlays: Vec<Entity>,
 }
 
 impl Default for Profile {
     fn default() -> Self {
-        Self { size: 1, terrains: default(), confined: false }
+        Self { size: 1, terrains: default(), confined: false, edges: default(), overlays: Vec::new() }
     }
 }
 
@@ -55,6 +63,36 @@ impl Profile {
     pub fn with_terrain_blocked(mut self, terrain: Terrain) -> Self {
         self.terrains.set(terrain, None);
         self
+    }
+
+    /// Makes crossing an edge of this [terrain](crate::EdgeTerrain) cost this type so many straight steps more,
+    /// even one that the map blocks.
+    pub fn with_edge_cost(mut self, terrain: Terrain, steps: u8) -> Self {
+        self.edges.crossings.insert(terrain.0, Some(steps));
+        self
+    }
+
+    /// Closes the edges of this [terrain](crate::EdgeTerrain) to this type.
+    pub fn with_edge_blocked(mut self, terrain: Terrain) -> Self {
+        self.edges.crossings.insert(terrain.0, None);
+        self
+    }
+
+    /// Sets what it costs this type to go [from one terrain to another](crate::NavMap::with_transition_cost).
+    pub fn with_transition_cost(mut self, from: Terrain, to: Terrain, steps: u8) -> Self {
+        self.edges.set_transition(from, to, steps);
+        self
+    }
+
+    /// Has this type go by the [`Overlay`](crate::Overlay) on an entity, as well as by any that it names already.
+    pub fn with_overlay(mut self, overlay: Entity) -> Self {
+        self.overlays.extend((!self.overlays.contains(&overlay)).then_some(overlay));
+        self
+    }
+
+    /// The entities whose [overlays](Self::with_overlay) it goes by.
+    pub fn overlays(&self) -> &[Entity] {
+        &self.overlays
     }
 
     /// Makes the unit cover `size` × `size` tiles, from 1 to [`Self::MAX_SIZE`].
@@ -116,6 +154,10 @@ impl TerrainSet {
     #[inline]
     pub fn insert(&mut self, terrain: u8) {
         self.0[usize::from(terrain / 64)] |= u64::from(terrain != 0) << (terrain % 64);
+    }
+
+    pub fn has(self, terrain: u8) -> bool {
+        terrain == 0 || self.0[usize::from(terrain / 64)] >> (terrain % 64) & 1 != 0
     }
 
     pub fn iter(self) -> impl Iterator<Item = u8> {

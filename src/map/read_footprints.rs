@@ -1,48 +1,56 @@
-//! Follows the footprints onto their tiles.
+//! Follows the footprints onto their tiles. A tile entity's sight and edge terrain are rare, and are kept as a
+//! footprint of one tile.
 
 use bevy::{
     ecs::{entity_disabling::Disabled, query::QueryData},
     prelude::*,
 };
-use bevy_ecs_tilemap::tiles::TilePos;
+use bevy_ecs_tilemap::{map::TilemapId, tiles::TilePos};
 
 use super::{
     cell::OnMap,
+    edges::EdgeTerrain,
     footprint::{Footprint, PlacedFootprint},
-    ground::{Blocked, ClosedEdges, Surface, Terrain, TileCost},
+    ground::{Blocked, ClosedEdges, Sight, Surface, Terrain, TileCost},
     lattice,
     locate::{Locator, Placements, Relations, lineage},
     maps::Maps,
-    state::Load,
+    state::{Load, MapState},
     touched::Touched,
 };
-use crate::grid::Site;
+use crate::grid::{Area, Site};
 
 #[derive(QueryData)]
 pub(super) struct FootprintData {
     entity: Entity,
-    footprint: &'static Footprint,
+    footprint: Option<&'static Footprint>,
     blocked: Has<Blocked>,
     cost: Option<&'static TileCost>,
     terrain: Option<&'static Terrain>,
     edges: Option<&'static ClosedEdges>,
+    edge_terrain: Option<&'static EdgeTerrain>,
+    sight: Option<&'static Sight>,
 }
 
+type Marked = Or<(With<EdgeTerrain>, With<Sight>)>;
 type Moved = Or<(Changed<Footprint>, Changed<OnMap>, Changed<Transform>, Changed<ChildOf>)>;
 
 pub(super) fn read_footprints(
     mut maps: ResMut<Maps>,
     touched: Res<Touched>,
-    footprints: Query<FootprintData>,
+    footprints: Query<FootprintData, Or<(With<Footprint>, Marked)>>,
+    moved_tiles: Query<Entity, (Marked, Or<(Changed<TilePos>, Changed<TilemapId>)>)>,
     moved: Query<Entity, (With<Footprint>, Moved)>,
     children: Query<(Entity, &ChildOf), With<Footprint>>,
     moved_parents: Query<(), (Moved, Allow<Disabled>)>,
     relations: Relations,
-    strays: Query<Entity, (With<Blocked>, Without<TilePos>, Without<Footprint>)>,
+    strays: Query<Entity, (Or<(With<Blocked>, Marked)>, Without<TilePos>, Without<Footprint>)>,
     placements: Placements,
 ) {
     if let Some(stray) = strays.iter().next() {
-        warn_once!("{stray} is Blocked, but blocks nothing: it is no tile, and has no Footprint.");
+        warn_once!(
+            "{stray} is Blocked or has a Sight or an EdgeTerrain, to no effect: it is no tile, and has no Footprint."
+        );
     }
     if footprints.is_empty() && maps.footprints.is_empty() {
         return;
@@ -60,7 +68,8 @@ pub(super) fn read_footprints(
         }
         last.1.then_some(child)
     });
-    for entity in touched.entities.iter().copied().chain(&moved).chain(carried).chain(all) {
+    for entity in touched.entities.iter().copied().chain(&moved).chain(&moved_tiles).chain(carried).chain(all)
+    {
         let now = footprints.get(entity).ok().and_then(|data| place(&data, placements.on(&maps)));
         let before = match now {
             Some(footprint) => maps.footprints.insert(entity, footprint),
@@ -74,7 +83,10 @@ pub(super) fn read_footprints(
 }
 
 fn place(data: &FootprintDataItem, locator: Locator) -> Option<PlacedFootprint> {
-    let Footprint { width, height, cell } = *data.footprint;
+    let Some(&Footprint { width, height, cell }) = data.footprint else {
+        let site = locator.maps.tiles.site_of(data.entity, &locator.maps.list)?;
+        return Some(placed(data, locator.maps.get(site.map.entity())?, site, IVec2::ONE));
+    };
     let (maps, named_map) = (locator.maps, locator.map_of(data.entity));
     if named_map.is_none() && maps.list.len() > 1 {
         error_once!(
@@ -98,32 +110,45 @@ fn place(data: &FootprintDataItem, locator: Locator) -> Option<PlacedFootprint> 
         );
         return None;
     };
-    Some(PlacedFootprint {
-        site,
-        size,
-        on_hexes,
-        surface: Surface::read(data.blocked, data.cost, data.terrain, None),
-        fence: data.edges.map_or_default(|edges| edges.fence(map.transform.kind)),
-    })
+    Some(placed(data, map, site, size))
+}
+
+fn placed(data: &FootprintDataItem, map: &MapState, site: Site, size: IVec2) -> PlacedFootprint {
+    let (kind, is_tile) = (map.transform.kind, data.footprint.is_none());
+    // A tile's own ground is in its layer.
+    let (surface, fence) = match is_tile {
+        true => default(),
+        false => (
+            Surface::read(data.blocked, data.cost, data.terrain, None),
+            data.edges.map_or_default(|edges| edges.fence(kind)),
+        ),
+    };
+    let edges = data.edge_terrain.map_or_default(|edges| edges.by_direction(kind));
+    let load = Load { surface, fence, edges, sight: data.sight.copied(), is_tile };
+    PlacedFootprint { site, size, on_hexes: lattice::is_hex(kind), wrap: map.transform.wrap, load }
 }
 
 /// Puts a footprint on its tiles, or takes it off them.
 fn stamp(maps: &mut Maps, entity: Entity, footprint: Option<PlacedFootprint>, is_there: bool) {
-    let Some(footprint) = footprint.filter(|placed| placed.surface.is_some() || placed.fence != default())
-    else {
-        return;
-    };
-    let Some(map) = maps.get_mut(footprint.site.map.entity()) else { return };
-    for Site { point, .. } in footprint.sites() {
+    let Some(footprint @ PlacedFootprint { load, .. }) = footprint else { return };
+    let (has_edges, has_sight) = (load.edges != default(), load.sight.is_some());
+    let has_effect = load.surface.is_some() || load.fence != default() || has_edges || has_sight;
+    let (Some(map), true) = (maps.get_mut(footprint.site.map.entity()), has_effect) else { return };
+    if (has_edges || has_sight) && !(map.has_edges || map.has_sight) {
+        // Sight gets a grid of its own.
+        map.dirty.extend(&map.grid_bounds);
+    }
+    (map.has_edges, map.has_sight) = (map.has_edges | has_edges, map.has_sight | has_sight);
+    for (Site { point, .. }, load) in footprint.loads() {
         let footprints = map.footprints.entry(point).or_default();
-        footprints.retain(|other| other.0 != entity);
-        footprints.extend(is_there.then_some((
-            entity,
-            Load { surface: footprint.surface.unwrap_or(Surface::PLAIN), fence: footprint.fence_at(point) },
-        )));
+        match is_there {
+            true => footprints.push((entity, load)),
+            false => footprints.retain(|other| other.0 != entity),
+        }
         if footprints.is_empty() {
             map.footprints.remove(&point);
         }
+        map.dirty.extend((!footprint.area().contains(point)).then_some(Area::point(point)));
     }
     map.dirty.push(footprint.area());
 }

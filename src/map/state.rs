@@ -10,15 +10,17 @@ use smallvec::SmallVec;
 
 use super::{
     cell::Cell,
-    ground::Surface,
+    edges::EdgeKinds,
+    ground::{Sight, Surface},
     lattice,
-    layer::{Layer, Reading},
+    layer::Layer,
     nav_map::NavMap,
+    overlay::Overlay,
     plane::Plane,
     profile::{Profile, TerrainSet},
     transform::MapTransform,
 };
-use crate::grid::{Area, Body, Fence, Site, StepRules, Tile};
+use crate::grid::{Area, Body, Fence, Site, StepRules};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Status {
@@ -47,6 +49,13 @@ pub(crate) struct MapState {
     pub(super) reference: Option<(Entity, Affine3A)>,
     /// The footprints on each tile that has any.
     pub(super) footprints: HashMap<IVec2, SmallVec<(Entity, Load), 1>>,
+    /// Some entity on it has had an edge terrain.
+    pub(super) has_edges: bool,
+    /// The same for a sight.
+    pub(super) has_sight: bool,
+    pub(super) overlays: Vec<OverlayCopy>,
+    /// As `dirty`, for those who go by an overlay.
+    pub(super) dirty_overlays: Vec<(Entity, Area)>,
 }
 
 impl MapState {
@@ -63,11 +72,15 @@ impl MapState {
             layers: Vec::new(),
             reference: None,
             footprints: default(),
+            has_edges: false,
+            has_sight: false,
+            overlays: Vec::new(),
+            dirty_overlays: Vec::new(),
         }
     }
 
     pub fn rules(&self) -> StepRules {
-        self.settings.rules(self.transform.kind)
+        self.settings.rules(self.transform.kind, self.transform.wrap)
     }
 
     pub fn body(&self, size: u8) -> Body {
@@ -81,7 +94,7 @@ impl MapState {
 
     #[inline]
     pub fn site_at(&self, point: IVec2) -> Site {
-        Site { map: self.entity.into(), point }
+        Site { map: self.entity.into(), point: self.transform.wrap.fold(point) }
     }
 
     /// The place of a body whose middle is at a world position, unless that is not finite.
@@ -91,88 +104,53 @@ impl MapState {
 
     #[inline]
     pub fn cell(&self, point: IVec2) -> Cell {
-        lattice::cell_of(self.transform.kind, point)
+        lattice::cell_of(self.transform.kind, self.transform.wrap.fold(point))
     }
 
     /// Whether some tilemap has a cell there, with or without a tile.
     pub fn covers(&self, point: IVec2) -> bool {
-        self.layers.iter().any(|layer| layer.index_at(point).is_some())
+        self.layers.iter().any(|layer| layer.index_at(self.transform.wrap.fold(point)).is_some())
     }
 
-    /// The tiles of `area` at the prices of `profile`, row by row. Their terrains are added to `terrains`.
-    pub fn read(&self, area: Area, profile: &Profile, terrains: &mut TerrainSet) -> Vec<Tile> {
-        let (price, mut tiles) =
-            (profile.prices(&self.settings.terrains), self.read_ground(area, profile, terrains));
-        let mut weigh_down = |point: IVec2, loads: &[(Entity, Load)]| {
-            let tile = &mut tiles[area.offset_of(point)];
-            for &(_, Load { surface, fence }) in loads {
-                terrains.insert(surface.terrain);
-                // A footprint without a terrain leaves the ground's.
-                let cost = if surface.terrain == 0 { surface.cost } else { price(surface) };
-                *tile = Tile {
-                    cost: Surface { cost, terrain: 0 }.worse(Surface { cost: tile.cost, terrain: 0 }).cost,
-                    fence: tile.fence.union(fence),
-                };
-            }
-        };
-        if area.count() < self.footprints.len() as u64 {
-            let loaded = area.points().filter_map(|point| Some((point, self.footprints.get(&point)?)));
-            loaded.for_each(|(point, loads)| weigh_down(point, loads));
-        } else {
-            let loaded = self.footprints.iter().filter(|(point, _)| area.contains(**point));
-            loaded.for_each(|(&point, loads)| weigh_down(point, loads));
-        }
-        tiles
+    /// Those of a profile's overlays that lie on this map.
+    pub(super) fn overlays_of(&self, profile: &Profile) -> impl Iterator<Item = &OverlayCopy> {
+        self.overlays.iter().filter(|copy| profile.overlays().contains(&copy.entity))
     }
+}
 
-    /// The same without the footprints.
-    pub fn read_ground(&self, area: Area, profile: &Profile, terrains: &mut TerrainSet) -> Vec<Tile> {
-        let price = profile.prices(&self.settings.terrains);
-        let mut tiles = Vec::with_capacity(area.count() as usize);
-        let mut row = smallvec::from_elem::<Reading, 8>(default(), area.size().x as usize);
-        for y in area.min.y..=area.max.y {
-            self.read_row(area.min.with_y(y), &mut row);
-            row.iter()
-                .map(|reading| reading.word.surface.terrain)
-                .filter(|&terrain| terrain != 0)
-                .for_each(|terrain| terrains.insert(terrain));
-            tiles.extend(
-                row.iter().map(|reading| Tile { cost: price(reading.word.surface), fence: reading.fence }),
-            );
-        }
-        tiles
+/// Merges the dirty areas of a grid into one where a single pass is quicker than many.
+pub(super) fn tidy(dirty: &mut Vec<Area>, grid_bounds: &[Area]) {
+    /// An edit by itself takes as long as about this many tiles in a pass.
+    const EDIT_OVERHEAD: u64 = 64;
+    if dirty.len() < 2 {
+        return;
     }
-
-    /// What all layers say of a row of cells, from `first` on.
-    fn read_row(&self, first: IVec2, row: &mut [Reading]) {
-        row.fill(default());
-        self.layers.iter().for_each(|layer| layer.lay_over(first, row));
-    }
-
-    /// Merges the dirty areas of a grid into one where a single pass is quicker than many.
-    pub(super) fn tidy_dirty(&mut self) {
-        /// An edit by itself takes as long as about this many tiles in a pass.
-        const EDIT_OVERHEAD: u64 = 64;
-        if self.dirty.len() < 2 {
-            return;
-        }
-        // The order of edits must not depend on that of a query.
-        self.dirty.sort_unstable_by_key(|area| [area.min.y, area.min.x, area.max.y, area.max.x]);
-        self.dirty.dedup();
-        for &bounds in &self.grid_bounds {
-            let inside = self.dirty.iter().copied().filter(|&area| bounds.covers(area));
-            let one_by_one: u64 = inside.clone().map(|area| area.count() + EDIT_OVERHEAD).sum();
-            if let Some(all) = inside.reduce(Area::union).filter(|all| all.count() < one_by_one) {
-                self.dirty.retain(|&area| !bounds.covers(area));
-                self.dirty.push(all);
-            }
+    // The order of edits must not depend on that of a query.
+    dirty.sort_unstable_by_key(|area| [area.min.y, area.min.x, area.max.y, area.max.x]);
+    dirty.dedup();
+    for &bounds in grid_bounds {
+        let inside = dirty.iter().copied().filter(|&area| bounds.covers(area));
+        let one_by_one: u64 = inside.clone().map(|area| area.count() + EDIT_OVERHEAD).sum();
+        if let Some(all) = inside.reduce(Area::union).filter(|all| all.count() < one_by_one) {
+            dirty.retain(|&area| !bounds.covers(area));
+            dirty.push(all);
         }
     }
 }
 
-/// What a footprint puts on one tile.
-#[derive(Clone, Copy)]
+/// An overlay as it was last read.
+pub(super) struct OverlayCopy {
+    pub entity: Entity,
+    pub overlay: Overlay,
+}
+
+/// What a footprint puts on one tile. The sight and the edge terrain of a tile entity are kept likewise.
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Load {
-    pub surface: Surface,
+    pub surface: Option<Surface>,
     pub fence: Fence,
+    pub edges: EdgeKinds,
+    pub sight: Option<Sight>,
+    /// It comes from a tile, and so its sight is that of the ground.
+    pub is_tile: bool,
 }

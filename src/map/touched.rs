@@ -10,8 +10,9 @@ use bevy_ecs_tilemap::prelude::*;
 
 use super::{
     cell::OnMap,
+    edges::EdgeTerrain,
     footprint::Footprint,
-    ground::{Blocked, ClosedEdges, Terrain, TileCost},
+    ground::{Blocked, ClosedEdges, Sight, Terrain, TileCost},
     link::Link,
     nav_map::{NavLayer, NavMap},
 };
@@ -27,7 +28,7 @@ pub(crate) struct Touched {
     next_age: u64,
 }
 
-type Walkability = (Blocked, TileCost, Terrain, ClosedEdges);
+type Walkability = (Blocked, TileCost, Terrain, ClosedEdges, EdgeTerrain, Sight);
 
 pub(super) fn plugin(app: &mut App) {
     app.init_resource::<Touched>()

@@ -135,9 +135,11 @@ impl Walker<'_> {
                 return None;
             };
             let speed = self.follow.speed_towards(Some(target), self.profile, self.pathfinder).min(f32::MAX);
-            face(&mut self.follow, there - self.position);
+            let way = self.pathfinder.nearest_copy(target.map, there, self.position) - self.position;
+            face(&mut self.follow, way);
+            self.follow.bypass_change_detection().motion.distance += distance.min(speed * seconds);
             if distance > speed * seconds + Self::ON_THE_SPOT {
-                self.position += (there - self.position) * (speed * seconds / distance);
+                self.position += way * (speed * seconds / distance);
                 return None;
             }
             (self.position, seconds, reached) = (there, (seconds - distance / speed).max(0.0), Some(target));

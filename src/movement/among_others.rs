@@ -25,7 +25,10 @@ pub(crate) fn follow_crowd(
         if let Some((position, (from, to))) = occupant.moved_to().zip(occupant.moved_between()) {
             placing.shift(unit, parent, |old| {
                 if follow.entered_link.is_none() {
-                    face(&mut follow, position - pathfinder.flatten(to, old)?);
+                    let old = pathfinder.nearest_copy(to, pathfinder.flatten(to, old)?, position);
+                    face(&mut follow, position - old);
+                    follow.bypass_change_detection().motion.distance +=
+                        pathfinder.tiles_between(to, old, position)?;
                 }
                 pathfinder.carry(old, from, to, position)
             });

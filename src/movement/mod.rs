@@ -2,16 +2,20 @@
 
 mod alone;
 mod among_others;
+mod motion;
 mod placing;
 mod reports;
 mod start;
+mod turning;
 
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 
 use self::{
     alone::follow_paths,
     among_others::{follow_crowd, pass_on_settings},
+    motion::{Motion, report_motion},
     start::put_on_starts,
+    turning::turn_round,
 };
 use crate::{
     crowd::Occupant,
@@ -40,7 +44,16 @@ pub struct FollowPath {
     pub slowed_by_cost: bool,
     /// Fires [`TileEntered`] for each tile.
     pub reports_tiles: bool,
+    /// Turns round at once when a new route leads back, and does not first finish its step. An [`Occupant`] does so
+    /// in the first half of a step, while it still has the tile that it leaves.
+    #[reflect(default)]
+    pub turns_mid_step: bool,
     heading: Option<Dir2>,
+    #[reflect(ignore)]
+    motion: Motion,
+    /// The stride that it last turned into, so that it does not turn to and fro.
+    #[reflect(ignore)]
+    turned_at: Option<(Step, Step)>,
     /// The link that [`LinkEntered`] has been fired for.
     #[entities]
     entered_link: Option<Entity>,
@@ -61,7 +74,10 @@ impl FollowPath {
             paused: false,
             slowed_by_cost: false,
             reports_tiles: false,
+            turns_mid_step: false,
             heading: None,
+            motion: default(),
+            turned_at: None,
             entered_link: None,
         }
     }
@@ -74,6 +90,17 @@ impl FollowPath {
     /// Sets [`Self::reports_tiles`].
     pub fn reporting_tiles(self) -> Self {
         Self { reports_tiles: true, ..self }
+    }
+
+    /// Sets [`Self::turns_mid_step`].
+    pub fn turning_mid_step(self) -> Self {
+        Self { turns_mid_step: true, ..self }
+    }
+
+    /// The tiles a second at which the unit is really going, on dear ground or behind another. It is 0 once it has
+    /// [stopped](MotionChanged).
+    pub fn current_speed(&self) -> f32 {
+        self.motion.speed
     }
 
     /// The direction in the world in which the unit is moving, or moved last. On the ground of a 3D game
@@ -134,10 +161,24 @@ pub struct LinkEntered {
     pub to: Step,
 }
 
+/// A unit with [`FollowPath`] has started to move, or has stopped. That is when to change its animation.
+///
+/// A unit on its way stops only if it stands for more than a tenth of a second.
+#[derive(EntityEvent, Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct MotionChanged {
+    /// The unit.
+    pub entity: Entity,
+    /// Whether it has started.
+    pub is_moving: bool,
+}
+
 pub(crate) fn plugin(app: &mut App) {
     app.register_type::<FollowPath>()
-        .add_stage(Stage::PutOnStarts, || (timed(put_on_starts), timed(pass_on_settings)).chain())
-        .add_stage(Stage::Move, || (timed(follow_paths), timed(follow_crowd)).chain())
+        .add_stage(Stage::PutOnStarts, || {
+            (timed(put_on_starts), timed(turn_round), timed(pass_on_settings)).chain()
+        })
+        .add_stage(Stage::Move, || (timed(follow_paths), timed(follow_crowd), timed(report_motion)).chain())
         .add_observer(reports::number_unit)
         .add_observer(mover_replaced)
         .add_observer(mover_removed);
@@ -149,10 +190,11 @@ fn mover_replaced(
     units: Query<&FollowPath, Allow<Disabled>>,
     mut commands: Commands,
 ) {
-    let Ok(&FollowPath { heading, entered_link, .. }) = units.get(old.entity) else { return };
+    let Ok(&FollowPath { heading, entered_link, motion, .. }) = units.get(old.entity) else { return };
     commands.entity(old.entity).queue_silenced(move |mut unit: EntityWorldMut| {
         if let Some(mut new) = unit.get_mut::<FollowPath>() {
             (new.heading, new.entered_link) = (new.heading.or(heading), new.entered_link.or(entered_link));
+            new.motion = motion;
         }
     });
 }

@@ -5,7 +5,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::{LinkEntered, TileEntered};
+use super::{LinkEntered, MotionChanged, TileEntered};
 use crate::query::copy_transforms_now;
 
 /// Counts up as units get their mover. Entity ids and query order differ from run to run.
@@ -26,6 +26,7 @@ pub(super) fn number_unit(
 pub(super) enum Report {
     Tile(TileEntered),
     Link(LinkEntered),
+    Motion(MotionChanged),
 }
 
 #[derive(SystemParam)]
@@ -38,8 +39,9 @@ impl Reports<'_, '_> {
     /// Each unit's own reports keep their order.
     pub(super) fn fire(&mut self, mut reports: Vec<Report>) {
         reports.sort_by_cached_key(|report| {
-            let (Report::Tile(TileEntered { entity, .. }) | Report::Link(LinkEntered { entity, .. })) =
-                report;
+            let (Report::Tile(TileEntered { entity, .. })
+            | Report::Link(LinkEntered { entity, .. })
+            | Report::Motion(MotionChanged { entity, .. })) = report;
             self.units.get(*entity).ok().map(|seniority| seniority.0)
         });
         if !reports.is_empty() {
@@ -50,6 +52,7 @@ impl Reports<'_, '_> {
             match report {
                 Report::Tile(event) => self.commands.trigger(event),
                 Report::Link(event) => self.commands.trigger(event),
+                Report::Motion(event) => self.commands.trigger(event),
             }
         }
     }

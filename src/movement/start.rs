@@ -36,7 +36,7 @@ pub(crate) fn put_on_starts(
         // An older answer is from before the game moved the unit.
         let is_new = path.steps_taken() == 0
             && !path.is_abandoned()
-            && (path.is_changed() && !path.was_shortened || request.is_none());
+            && (Path::has_just_come(&path) || request.is_none());
         // An occupant walks to its path, since another may stand there.
         if !is_new || is_occupant && request.is_none_or(|request| request.start().is_none()) {
             continue;

@@ -5,6 +5,7 @@ use bevy::prelude::*;
 use super::{
     events::Arrived,
     state::{Order, OrderEvent, OrderState, Orders, Replan, drop_path, end_order},
+    turns::{Turns, bill, charge},
 };
 use crate::{
     error::PathError,
@@ -67,11 +68,49 @@ pub(crate) fn finish_orders(
     endings.sort_by_key(|&(age, ..)| age);
     for (age, unit, ending) in endings {
         commands.queue(move |world: &mut World| match ending {
-            Ending::Arrived(arrived) => end_order(world, unit, age, Ok(arrived)),
+            Ending::Arrived(arrived) => reach_end(world, age, arrived),
             Ending::Abandoned => lose_way(world, unit, age, PathError::PathCut),
             Ending::RunningOut => apply_if_standing(world, unit, age, OrderEvent::Outdated(Replan::Urgent)),
             Ending::Stranded => halt(world, unit, age),
         });
+    }
+}
+
+/// Ends the order of this age, whose unit has walked its path, or has it rest or go on to its next goal.
+pub(crate) fn reach_end(world: &mut World, age: u64, arrived: Arrived) {
+    let unit = arrived.entity;
+    if world.get::<Turns>(unit).is_some() && world.resource::<Orders>().standing(unit, age).is_some() {
+        let due = world.resource_scope(|world, orders: Mut<Orders>| {
+            world.get_mut::<Path>(unit).map_or(0, |mut path| bill(unit, &mut path, None, &orders, true))
+        });
+        charge(world, unit, due);
+    }
+    let (is_turn_over, has_walked) =
+        world.get::<Path>(unit).map_or_default(|path| (path.is_first_turn, path.step_count() > 0));
+    let site = world.resource::<Maps>().get(arrived.map).map(|map| map.site(arrived.cell));
+    let mut orders = world.resource_mut::<Orders>();
+    let Some(order) = orders.get_mut(unit).filter(|order| order.age == age) else { return };
+    let Some(request) = &order.request else { return end_order(world, unit, age, Ok(arrived)) };
+    let is_news = !is_turn_over && (has_walked || !order.has_caught_up);
+    match request.next_leg() {
+        Some(next) if !is_turn_over => {
+            let has_named_start = order.has_named_start;
+            orders.close(unit);
+            let Ok(mut entity) = world.get_entity_mut(unit) else { return };
+            entity.remove::<Path>().insert(next);
+            if let Some(order) = world.resource_mut::<Orders>().get_mut(unit) {
+                (order.has_named_start, order.last_site) = (has_named_start, site);
+            }
+        }
+        _ if is_turn_over || request.keeps_following => {
+            order.has_caught_up = !is_turn_over;
+            orders.apply(unit, OrderEvent::Rested);
+            drop_path(world, unit, age, PathError::PathCut);
+        }
+        _ => return end_order(world, unit, age, Ok(arrived)),
+    }
+    if is_news {
+        world.trigger(Arrived { goes_on: true, ..arrived });
     }
 }
 
@@ -109,6 +148,7 @@ impl Order {
             map: place.map,
             cell: place.cell(),
             goal_index,
+            goes_on: false,
         })
     }
 }

@@ -25,7 +25,7 @@ pub struct PathFailed {
 }
 
 /// The unit is at the end of its path. Its request and path are already removed, so an observer can
-/// give the next order.
+/// give the next order. If the order [goes on](Self::goes_on), only the path is.
 #[derive(EntityEvent, Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Arrived {
@@ -37,4 +37,7 @@ pub struct Arrived {
     pub cell: Cell,
     /// As [`Path::goal_index`](crate::Path::goal_index): which goal it reached, or `None` if it stopped short.
     pub goal_index: Option<usize>,
+    /// The order still stands. It has [further goals](crate::PathRequest::then), or
+    /// [keeps following](crate::PathRequest::keep_following).
+    pub goes_on: bool,
 }

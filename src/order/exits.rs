@@ -30,8 +30,7 @@ pub(super) fn find_exits(
     if nav_grid.steps(start.point, &default()).next().is_some() {
         return Vec::new();
     }
-    let read =
-        |places: Area| map.read_ground(nav_grid.body.tiles_under(places), &graph.profile, &mut default());
+    let read = |places: Area| map.read_ground(nav_grid.body.tiles_under(places), &graph.profile);
     // A big unit that merely does not fit must not walk through walls to where it does.
     let (under, body) = (read(Area::point(start.point)), nav_grid.body);
     let is_buried = has_unit && body.offsets().all(|offset| under[body.extent().offset_of(offset)].cost == 0);

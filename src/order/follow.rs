@@ -36,9 +36,9 @@ pub(super) fn follow_targets(
     followers.retain(|&(unit, age)| {
         let Some(order) = orders.standing(unit, age) else { return false };
         let Some((request, goal_map)) = order.request.as_ref().zip(order.goal_map) else { return true };
-        let is_waiting = matches!(order.state(), OrderState::Waiting { .. });
+        let is_waiting = order.state().is_asleep();
         if is_waiting && let Some(other) = order.wait.as_ref().and_then(|wait| wait.lets_come) {
-            if orders.get(other).is_none() {
+            if orders.get(other).is_none_or(|other| other.state() == OrderState::Resting) {
                 orders.apply(unit, OrderEvent::Woken);
             }
             return true;
@@ -60,7 +60,9 @@ pub(super) fn follow_targets(
             .and_then(|data| Some((data.path?, data.path?.goal_index()?, graphs.find(data.profile).ok()?)));
         let event = match heading {
             _ if new.len() <= 16 && old == new => None,
-            Some((path, goal, graph)) if !is_waiting && old.of_goal(goal) == new.of_goal(goal) => {
+            _ if is_waiting => Some(OrderEvent::Woken),
+            _ if goals.margin.is_away() => Some(OrderEvent::Outdated(Replan::Urgent)),
+            Some((path, goal, graph)) if old.of_goal(goal) == new.of_goal(goal) => {
                 let key = [old, new]
                     .map(|targets| if targets.len() > 1 { targets.as_ptr().addr() } else { age as usize });
                 let difference = || (old.clone(), new.clone(), new.new_since(old));
@@ -68,7 +70,6 @@ pub(super) fn follow_targets(
                 may_be_nearer(moved, path, &goals, &graphs.list[graph].graph)
                     .then_some(OrderEvent::Outdated(Replan::Shortcut))
             }
-            _ if is_waiting => Some(OrderEvent::Woken),
             Some((path, goal, _))
                 if let Goal::Entity(other) = request.goals[goal]
                     && gives_way(unit, other, path, &orders) =>

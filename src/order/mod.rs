@@ -3,6 +3,7 @@
 mod arrive;
 mod events;
 mod exits;
+mod fog;
 mod follow;
 mod goal_map;
 mod observers;
@@ -13,6 +14,7 @@ mod review;
 mod rules;
 mod state;
 mod tickets;
+mod turns;
 mod units;
 mod waking;
 
@@ -24,10 +26,10 @@ use self::{
     resolutions::{follow_entities, note_removal},
     review::{Reviews, review_paths},
     rules::RuledTile,
-    waking::wake_orders,
+    waking::{show_woken, wake_orders},
 };
 use crate::schedule::{AddStage, Stage, timed};
-pub(crate) use arrive::lose_way;
+pub(crate) use arrive::{lose_way, reach_end};
 pub use events::{Arrived, PathFailed, PathFound};
 pub use goal_map::GoalMap;
 pub use request::{Goal, PathRequest};
@@ -35,8 +37,9 @@ pub(crate) use resolutions::Resolutions;
 pub(crate) use resolve::{Origin, is_near};
 pub(crate) use review::{CALM_TICKS, Harm, WorkLeft, harm_to};
 pub use rules::QueryRules;
-pub(crate) use state::{Order, OrderEvent, Orders, Replan, end_order};
+pub(crate) use state::{Order, OrderEvent, OrderState, Orders, Replan, end_order};
 pub(crate) use tickets::Ticket;
+pub use turns::Turns;
 pub(crate) use units::Units;
 
 pub(crate) fn plugin(app: &mut App) {
@@ -46,15 +49,18 @@ pub(crate) fn plugin(app: &mut App) {
         .init_resource::<WorkLeft>()
         .register_type::<GoalMap>()
         .register_type::<PathRequest>()
+        .register_type::<Turns>()
         .register_type::<Vec<Goal>>()
         .register_type::<Vec<RuledTile>>()
         .add_plugins(observers::plugin)
         .add_observer(note_removal)
+        .add_observer(turns::path_discarded)
         .add_stage(Stage::FollowTargets, || {
             (count_tick, timed(follow_entities), timed(follow_targets)).chain()
         })
         .add_stage(Stage::Review, || (timed(wake_orders), timed(review_paths)).chain())
-        .add_stage(Stage::Arrive, || timed(finish_orders));
+        .add_stage(Stage::FeelAhead, || timed(fog::feel_ahead))
+        .add_stage(Stage::Arrive, || (timed(turns::spend_points), timed(finish_orders), show_woken).chain());
 }
 
 fn count_tick(mut orders: ResMut<Orders>, time: Res<Time>) {

@@ -15,6 +15,7 @@ use super::{
     resolutions::Resolutions,
     resolve::is_near,
     state::{Order, OrderEvent, OrderState, Orders, Replan},
+    turns::Turns,
 };
 use crate::{
     map::{Locator, Maps, NavMap, OnMap, Placements, Profile},
@@ -30,6 +31,8 @@ pub(super) fn plugin(app: &mut App) {
         .add_observer(profile_discarded)
         .add_observer(profile_changed::<Insert<Profile>, true>)
         .add_observer(profile_changed::<Remove<Profile>, false>)
+        .add_observer(turns_changed::<Insert<Turns>>)
+        .add_observer(turns_changed::<Remove<Turns>>)
         .add_observer(map_named)
         .add_observer(goal_map_inserted);
 }
@@ -91,10 +94,14 @@ impl OrderedUnits<'_, '_> {
     /// Lets an order go on under a request for almost the same place, and tells whether it does. The unit then
     /// walks on until it has its new route.
     fn revise(&mut self, unit: Entity, request: &PathRequest, locator: Locator) -> Option<()> {
+        let now = (self.orders.tickets.skip(), self.orders.tick);
         let order = self.orders.get_mut(unit)?;
         let old = order.request.as_ref().filter(|old| old.differs_only_in_place(request))?;
         let (goal_map, size) = (order.goal_map?, locator.profile_of(unit).map_or(1, Profile::size));
-        (locator.map_of(unit).is_none_or(|map| map == goal_map) && order.wait.is_none()).then_some(())?;
+        (locator.map_of(unit).is_none_or(|map| map == goal_map)
+            && order.wait.is_none()
+            && !order.state().is_asleep())
+        .then_some(())?;
         let goals = locator.goals(request, goal_map, size).ok()?;
         let is_same = locator.goals(old, goal_map, size).as_ref() == Ok(&goals);
         if !is_same && let Ok(mut path) = self.paths.get_mut(unit) {
@@ -105,7 +112,7 @@ impl OrderedUnits<'_, '_> {
         (order.request, order.revision) =
             (Some(request.clone()), order.revision.wrapping_add((!is_same).into()));
         if !is_same {
-            order.has_set_off = false;
+            (order.has_set_off, order.given) = (false, now);
             self.orders.apply(unit, OrderEvent::Outdated(Replan::Provisional));
         }
         Some(())
@@ -116,7 +123,9 @@ impl OrderedUnits<'_, '_> {
         match self.state(unit) {
             Some(OrderState::Scripted) => self.orders.unchecked.push(unit),
             Some(OrderState::Searching) => self.orders.apply(unit, OrderEvent::SearchVoided),
-            Some(OrderState::Waiting { has_path: false }) => self.orders.apply(unit, OrderEvent::Woken),
+            Some(OrderState::Waiting { has_path: false } | OrderState::Resting) => {
+                self.orders.apply(unit, OrderEvent::Woken)
+            }
             Some(_) => {
                 self.orders.apply(unit, OrderEvent::SearchVoided);
                 self.remove_path(unit);
@@ -162,6 +171,7 @@ fn request_inserted(
         // A scene inserts the two one by one, and must not let the path replace the request.
         (order.goal_map, path.home, path.answers_order) =
             (Some(path.point().map), Some(path.point().map), true);
+        path.keep_turn();
     } else {
         if is_loaded {
             units.resume_saved(unit);
@@ -182,6 +192,10 @@ fn request_removed(removed: On<Remove<PathRequest>>, mut units: OrderedUnits) {
 
 fn path_inserted(inserted: On<Insert<Path>>, mut units: OrderedUnits) {
     let (unit, has_request) = (inserted.entity, units.has_request(inserted.entity));
+    if let Ok(mut path) = units.paths.get_mut(unit) {
+        // It may be a clone of another unit's, or begin with steps that were paid for on the last path.
+        (path.last_safe_step, path.paid) = (None, path.paid.max(path.current().cost));
+    }
     if units.state(unit) == Some(OrderState::Delivering) {
         units.orders.apply(unit, OrderEvent::PathInserted);
     } else if units.came_along::<PathRequest>(inserted.trigger().components) {
@@ -239,6 +253,15 @@ fn profile_changed<E: EventPattern<Event: EntityEvent>, const STAYS: bool>(
         }
     }
     units.start_over(unit);
+}
+
+fn turns_changed<E: EventPattern<Event: EntityEvent>>(changed: On<E>, mut units: OrderedUnits) {
+    if !units.orders.is_charging {
+        units.start_over(changed.event_target());
+        if units.has_request(changed.event_target()) {
+            units.show_status(changed.event_target());
+        }
+    }
 }
 
 fn map_named(

@@ -37,7 +37,7 @@ pub(crate) const MOST_GOAL_TILES: u64 = 1 << 22;
 #[type_path = "bevy_tilepath::request::path_request"]
 #[component(immutable)]
 #[require(PathStatus)]
-#[reflect(Component, Debug, PartialEq)]
+#[reflect(Component, Debug, PartialEq, no_field_bounds)]
 pub struct PathRequest {
     #[entities]
     pub(crate) goals: SharedList<Goal>,
@@ -53,6 +53,14 @@ pub struct PathRequest {
     /// In seconds.
     #[reflect(default)]
     pub(crate) patience: Option<f32>,
+    /// The requests that follow this one. They have no queues of their own.
+    #[entities]
+    #[reflect(default)]
+    pub(crate) queue: Vec<PathRequest>,
+    #[reflect(default)]
+    pub(crate) loops: bool,
+    #[reflect(default)]
+    pub(crate) keeps_following: bool,
 }
 
 impl PathRequest {
@@ -73,25 +81,78 @@ impl PathRequest {
             search: None,
             smoothing: None,
             patience: None,
+            queue: Vec::new(),
+            loops: false,
+            keeps_following: false,
         }
+    }
+
+    /// Flee: go to the cheapest tile that it would cost every threat at least `cost` to walk to, were it a unit like
+    /// this one. A dead end beside them is not far enough, so the unit takes the other way, and never through a
+    /// threat. It follows entities as they move. With [`or_nearest`](Self::or_nearest), it goes as far away as it can
+    /// if no tile is far enough.
+    pub fn away_from(threats: impl IntoIterator<Item = impl Into<Goal>>, cost: u32) -> Self {
+        Self { margin: Margin::Away(cost), ..Self::to_any(threats) }
+    }
+
+    /// After this, and whatever is queued already, go on to another goal or do another request.
+    ///
+    /// [`Arrived`](crate::Arrived) fires at each, and the unit's request becomes the next. If one fails, the whole order
+    /// does. A setting that is made later holds for all that are queued by then.
+    pub fn then(mut self, next: impl Into<Self>) -> Self {
+        let mut next = next.into();
+        let later = std::mem::take(&mut next.queue);
+        self.loops |= std::mem::take(&mut next.loops);
+        self.queue.extend([next].into_iter().chain(later));
+        self
+    }
+
+    /// After the last [queued](Self::then) goal, go to the first again, for ever: a patrol.
+    pub fn looping(self) -> Self {
+        Self { loops: true, ..self }
+    }
+
+    /// Let the order stand after the unit has reached its last goal, so that it sets off again whenever that moves.
+    /// [`Arrived`](crate::Arrived) fires each time that it catches up.
+    pub fn keep_following(self) -> Self {
+        self.with_each(|leg| leg.keeps_following = true)
+    }
+
+    fn with_each(mut self, change: impl Fn(&mut Self)) -> Self {
+        change(&mut self);
+        self.queue.iter_mut().for_each(change);
+        self
+    }
+
+    /// The request that takes its place once the unit has arrived.
+    pub(crate) fn next_leg(&self) -> Option<Self> {
+        let (next, later) = self.queue.split_first()?;
+        let again = self.loops.then(|| Self { start: None, queue: Vec::new(), loops: false, ..self.clone() });
+        Some(Self { queue: later.iter().cloned().chain(again).collect(), loops: self.loops, ..next.clone() })
     }
 
     /// Stop beside the goal: where one legal step would lead onto it, if it were open. So the goal may be
     /// blocked, but is not reached across a closed edge or between two walls. Any tile of a big unit counts.
     pub fn adjacent(self) -> Self {
-        Self { margin: Margin::NextTo, ..self }
+        self.with_each(|leg| leg.margin = Margin::NextTo)
     }
 
     /// Stop as soon as some part of the unit is within so many steps of the goal, counted as if
     /// nothing were in the way. The goal may be blocked.
     pub fn within(self, steps: u32) -> Self {
-        Self { margin: Margin::Within(steps), ..self }
+        self.with_each(|leg| leg.margin = Margin::Within(steps))
+    }
+
+    /// As [`within`](Self::within), on a tile from which some part of the unit [can see](crate::Standpoint::can_see) the goal.
+    /// That is where an archer goes.
+    pub fn within_sight(self, steps: u32) -> Self {
+        self.with_each(|leg| leg.margin = Margin::InSight(steps))
     }
 
     /// If no goal can be reached, go to the reachable tile that is nearest to one in a straight line.
     /// Among equally near tiles, that is the cheapest to reach.
     pub fn or_nearest(self) -> Self {
-        Self { or_nearest: true, ..self }
+        self.with_each(|leg| leg.or_nearest = true)
     }
 
     /// While there is no way to the goal, wait for one for up to this long before failing. `Duration::MAX` waits
@@ -99,7 +160,7 @@ impl PathRequest {
     ///
     /// Without this, an order fails at once if it finds no way at first, and waits for two seconds if it loses its way.
     pub fn or_wait(self, longest: Duration) -> Self {
-        Self { patience: Some(longest.as_secs_f32()), ..self }
+        self.with_each(|leg| leg.patience = Some(longest.as_secs_f32()))
     }
 
     /// Start here, and not on the tile under the unit. Then the unit needs no `Transform`.
@@ -112,19 +173,19 @@ impl PathRequest {
         self.start
     }
 
-    /// Give up on routes that cost more than this.
+    /// Give up on routes that cost more than this. With [`Turns`](crate::Turns), the points that are lost count too.
     pub fn with_max_cost(self, cost: u64) -> Self {
-        Self { max_cost: Some(cost), ..self }
+        self.with_each(|leg| leg.max_cost = Some(cost))
     }
 
     /// Apply rules of its own to this request.
     pub fn with_rules(self, rules: QueryRules) -> Self {
-        Self { rules, ..self }
+        self.with_each(|leg| leg.rules = rules.clone())
     }
 
     /// Use this search in place of the map's.
     pub fn with_search(self, search: Search) -> Self {
-        Self { search: Some(search), ..self }
+        self.with_each(|leg| leg.search = Some(search))
     }
 
     /// Pull the route straight, at any angle, for a body of `radius` tiles, from 0 to 0.5.
@@ -133,12 +194,17 @@ impl PathRequest {
     /// it replaces. The path keeps the cost of the tile route. For a big unit, `radius` is how far
     /// the body reaches beyond the centres of its outer tiles.
     pub fn smoothed(self, radius: f32) -> Self {
-        Self { smoothing: Some(radius), ..self }
+        self.with_each(|leg| leg.smoothing = Some(radius))
     }
 
     /// The goals, in the order given.
     pub fn goals(&self) -> &[Goal] {
         &self.goals
+    }
+
+    /// The requests that are [queued](Self::then) after this one.
+    pub fn queued(&self) -> &[Self] {
+        &self.queue
     }
 
     /// Its [rules](Self::with_rules).
@@ -157,7 +223,7 @@ impl PathRequest {
     pub(crate) fn needs_goal_map(&self) -> bool {
         self.goals.iter().any(|goal| {
             matches!(goal, Goal::Tile(Place { map: None, .. }) | Goal::Position(_) | Goal::Position3d(_))
-        })
+        }) || self.queue.iter().any(Self::needs_goal_map)
     }
 
     pub(crate) fn follows_entity(&self) -> bool {

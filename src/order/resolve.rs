@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     error::PathError,
-    graph::QueryFilter,
+    graph::{Mark, QueryFilter},
     grid::Site,
     map::{Locator, MapState, ProfileGraph},
     search::{GoalSet, Margin, SearchQuery, Target},
@@ -65,7 +65,7 @@ impl Locator<'_> {
     ) -> Result<SearchQuery, PathError> {
         let first_goal = goals.iter().flat_map(|goals| goals.targets.first()).map(|target| target.site);
         first_goal.chain([origin.site]).for_each(|site| graph.graph.prefetch(site));
-        let base = self.query_from(origin, filter, graph)?;
+        let mut base = self.query_from(origin, filter, graph)?;
         let search = request.search.unwrap_or(base.search);
         search.is_valid().ok_or(PathError::InvalidWeight)?;
         request
@@ -84,9 +84,24 @@ impl Locator<'_> {
                 |map: &MapState| map.body(size).offsets().any(|offset| map.covers(site.point + offset));
             graph.graph.cost_at(site) != 0 || self.maps.get(site.map.entity()).is_some_and(covers)
         };
+        if goals.margin.is_away() {
+            self.bar_threats(&goals, &mut base);
+        }
         (request.or_nearest || goals.targets.iter().any(is_on_map)).ok_or(PathError::GoalOffMap)?;
         let PathRequest { or_nearest, max_cost, smoothing, .. } = *request;
         Ok(SearchQuery { goals, or_nearest, max_cost, search, smoothing, ..base })
+    }
+
+    /// Keeps a unit that flees from walking through a threat that it is not on already.
+    fn bar_threats(&self, threats: &GoalSet, query: &mut SearchQuery) {
+        for &Target { site, .. } in threats.targets.iter() {
+            let Some(map) = self.maps.get(site.map.entity()) else { continue };
+            let (body, wrap) = (map.body(threats.size), &map.transform.wrap);
+            if site.map != query.start.map || body.steps_to(wrap.shortest(site.point - query.start.point)) > 0
+            {
+                query.filter.add(site, Mark::Blocked, body, wrap);
+            }
+        }
     }
 
     /// What rules mean for a unit of `size`. `goal_map` is the map of the tiles that name none.
@@ -95,7 +110,7 @@ impl Locator<'_> {
         let mut filter = QueryFilter::default();
         for tile in rules.tiles.iter() {
             if let Ok(map) = self.map(tile.place.map.or(Some(goal_map))) {
-                filter.add(map.site(tile.place.cell), tile.mark, map.body(size), &map.rules().wrap);
+                filter.add(map.site(tile.place.cell), tile.mark, map.body(size), &map.transform.wrap);
             }
         }
         filter
@@ -142,9 +157,8 @@ impl Locator<'_> {
                 map.place_under(point, map.body(size)).ok_or(PathError::NotFinite).map(each)
             }
             Goal::Entity(entity) => self.for_each_tile_of(entity, goal_map, |tile| {
-                let middle =
-                    self.maps.get(tile.map.entity()).map_or_default(|map| map.body(size).centre().as_ivec2());
-                each(tile.at(tile.point - middle))
+                let map = self.maps.get(tile.map.entity());
+                each(map.map_or(tile, |map| map.site_at(tile.point - map.body(size).centre().as_ivec2())))
             }),
         }
     }

@@ -48,6 +48,8 @@ pub(crate) enum OrderState {
     Waiting {
         has_path: bool,
     },
+    /// It has no path, and nothing to do until it is woken: its turn is over, or it has caught up.
+    Resting,
 }
 
 /// What can happen to an order, short of ending it.
@@ -68,6 +70,8 @@ pub(crate) enum OrderEvent {
     NoWay,
     /// It gives up its path and stands still, and is not planned again for that.
     Halted,
+    /// It has walked its path, and stands all the same.
+    Rested,
     /// There may be a way now, or the wait is over.
     Woken,
 }
@@ -85,7 +89,8 @@ impl OrderState {
             (Delivering, PathInserted) | (Replanning(Replan::Shortcut), PathKept) => Some(Walking),
             (Searching | Replanning(_), NoWay) => Some(Waiting { has_path: self != Searching }),
             (Walking | Replanning(_) | Waiting { .. }, Halted) => Some(Waiting { has_path: false }),
-            (Waiting { has_path: false }, Woken) => Some(Searching),
+            (Delivering | Walking | Replanning(_), Rested) => Some(Resting),
+            (Waiting { has_path: false } | Resting, Woken) => Some(Searching),
             (Waiting { has_path: true }, Woken) => Some(Replanning(Replan::Urgent)),
             _ => None,
         }
@@ -116,12 +121,21 @@ impl OrderState {
         self == Self::Replanning(Replan::Shortcut)
     }
 
+    /// Whether only being woken has it planned again.
+    pub fn is_asleep(self) -> bool {
+        matches!(self, Self::Waiting { .. } | Self::Resting)
+    }
+
     pub fn has_path(self) -> bool {
-        !matches!(self, Self::Searching | Self::Waiting { has_path: false })
+        !matches!(self, Self::Searching | Self::Waiting { has_path: false } | Self::Resting)
     }
 
     pub fn status(self) -> PathStatus {
-        if self.has_path() { PathStatus::Walking } else { PathStatus::Searching }
+        match self {
+            Self::Resting => PathStatus::Resting,
+            _ if self.has_path() => PathStatus::Walking,
+            _ => PathStatus::Searching,
+        }
     }
 }
 
@@ -143,6 +157,8 @@ pub(crate) struct Order {
     pub age: u64,
     /// How often the game has given it a goal near the last in place of that.
     pub revision: u32,
+    /// The newest ticket and the tick when it was given, or last revised.
+    pub given: (u64, u32),
     /// The number of its only valid ticket.
     pub ticket: u64,
     /// The map on which it was given, and which its tiles are on unless they name another.
@@ -153,6 +169,8 @@ pub(crate) struct Order {
     pub last_site: Option<Site>,
     /// It has had a path.
     pub has_set_off: bool,
+    /// It keeps following, and has told the game that it is where it was sent.
+    pub has_caught_up: bool,
     /// The goals and the rules that it was last planned for.
     pub goals: GoalSet,
     pub filter: QueryFilter,
@@ -195,6 +213,10 @@ pub(crate) struct Orders {
     pub unchecked: Vec<Entity>,
     /// The units whose orders have begun to wait, and the earliest time until which one does.
     pub waiting: (Vec<Entity>, Duration),
+    /// The units whose orders have stopped resting, which their statuses may not show yet.
+    pub woken: Vec<Entity>,
+    /// The plugin itself is replacing a unit's `Turns`.
+    pub is_charging: bool,
     /// Counts the runs of the plugin.
     pub tick: u32,
     /// The time that those have taken in the game.
@@ -230,8 +252,10 @@ impl Orders {
             request,
             age,
             revision: 0,
+            given: (age, self.tick),
             ticket,
             has_set_off: has_path,
+            has_caught_up: false,
             wait: None,
             review: default(),
             goal_map: None,
@@ -249,6 +273,7 @@ impl Orders {
     pub fn apply(&mut self, unit: Entity, event: OrderEvent) {
         let Some(order) = self.by_unit.get_mut(&unit) else { return };
         let Some(state) = order.state.after(event) else { return };
+        self.woken.extend((order.state == OrderState::Resting).then_some(unit));
         let former = std::mem::replace(&mut order.state, state).priority();
         match state.priority() {
             None => (order.ticket, order.restarts) = (self.tickets.skip(), 0),
@@ -261,6 +286,7 @@ impl Orders {
             OrderEvent::Answered => {
                 (order.wait, order.has_set_off, order.review.checked_on) = (None, true, self.tick)
             }
+            OrderEvent::Rested => self.waiting.0.push(unit),
             OrderEvent::NoWay | OrderEvent::Halted => {
                 self.waiting.0.push(unit);
                 self.waiting.1 = self.waiting.1.min(order.wait.as_ref().map_or(self.now, |wait| wait.until));
@@ -330,9 +356,9 @@ impl Orders {
         self.tickets.weed(2 * self.by_unit.len(), is_valid);
     }
 
-    /// How many orders have no path.
+    /// How many orders wait for a path.
     pub fn without_path(&self) -> usize {
-        self.by_unit.values().filter(|order| !order.state.has_path()).count()
+        self.by_unit.values().filter(|order| order.state.status() == PathStatus::Searching).count()
     }
 }
 

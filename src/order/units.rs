@@ -5,7 +5,7 @@ use bevy::{
     prelude::*,
 };
 
-use super::{request::PathRequest, resolutions::Resolutions, resolve::Origin, state::Order};
+use super::{request::PathRequest, resolutions::Resolutions, resolve::Origin, state::Order, turns::Turns};
 use crate::{
     error::PathError,
     graph::Work,
@@ -21,6 +21,7 @@ pub(crate) struct UnitData {
     pub profile: Option<&'static Profile>,
     pub stride: Option<&'static Stride>,
     pub path: Option<&'static Path>,
+    pub turns: Option<&'static Turns>,
 }
 
 #[derive(SystemParam)]
@@ -55,10 +56,11 @@ impl Units<'_, '_> {
         (order.goals, order.filter) = (goals.clone().unwrap_or(GoalSet::none(size)), filter.clone());
         for &(site, mark) in &order.obstacles {
             let map = locator.map(Some(site.map.entity()))?;
-            filter.add(site, mark, map.body(size), &map.rules().wrap);
+            filter.add(site, mark, map.body(size), &map.transform.wrap);
         }
         let origin = Origin { site, has_unit: !order.has_named_start || order.has_set_off };
         let mut query = locator.query(origin, request, goals, filter, &graphs.list[graph])?;
+        query.turns = unit.turns.map(|turns| turns.rules()).transpose()?;
         if query.smoothing.is_some() {
             query.start_offset = start_offset;
         }

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use bevy::{ecs::entity::EntityHashSet, prelude::*};
+use bevy::{
+    ecs::{entity::EntityHashSet, entity_disabling::Disabled},
+    prelude::*,
+};
 
 use super::{
     request::PathRequest,
@@ -10,7 +13,7 @@ use super::{
 };
 use crate::{
     map::{Profile, ProfileGraph, ProfileGraphs},
-    path::{Path, Stride},
+    path::{Path, PathStatus, Stride},
 };
 
 pub(super) fn wake_orders(
@@ -23,7 +26,9 @@ pub(super) fn wake_orders(
     let is_eased = |graph: &ProfileGraph| graph.edits.iter().any(|(_, change)| change.eased);
     let now = orders.now;
     if orders.waiting.0.is_empty()
-        || now < orders.waiting.1 && !graphs.list.iter().any(is_eased) && moved.is_empty()
+        || now < orders.waiting.1
+            && graphs.list.iter().all(|graph| graph.edits.is_empty())
+            && moved.is_empty()
     {
         return;
     }
@@ -31,18 +36,26 @@ pub(super) fn wake_orders(
     let (mut units, mut earliest, mut seen) =
         (std::mem::take(&mut orders.waiting.0), Duration::MAX, EntityHashSet::new());
     units.retain(|&unit| {
-        let Some(order) =
-            orders.get(unit).filter(|order| matches!(order.state(), OrderState::Waiting { .. }))
-        else {
+        let Some(order) = orders.get(unit).filter(|order| order.state().is_asleep()) else {
             return false;
         };
-        let until = order.wait.as_ref().map_or(now, |wait| wait.until);
+        let is_resting = order.state() == OrderState::Resting;
+        let until =
+            order.wait.as_ref().map_or(if is_resting { Duration::MAX } else { now }, |wait| wait.until);
+        let is_affected = |graph: usize| match is_resting {
+            true => {
+                order.has_caught_up
+                    && order.goals.margin.depends_on_tiles()
+                    && !graphs.list[graph].edits.is_empty()
+            }
+            false => eased[graph],
+        };
         // A unit that finishes its last step has not been put elsewhere.
         let is_walking =
             strides.get(unit).is_ok_and(|stride| stride.target().is_some() || stride.is_changed());
         let wakes = until <= now
             || moved.contains(unit) && !is_walking
-            || graphs.find(profiles.get(unit).ok()).is_ok_and(|graph| eased[graph]);
+            || graphs.find(profiles.get(unit).ok()).is_ok_and(is_affected);
         if wakes {
             orders.apply(unit, OrderEvent::Woken);
         } else {
@@ -51,4 +64,13 @@ pub(super) fn wake_orders(
         !wakes && seen.insert(unit)
     });
     orders.waiting = (units, earliest);
+}
+
+/// Other changes of status come with a change of components, and the observers show those.
+pub(super) fn show_woken(mut orders: ResMut<Orders>, mut statuses: Query<&mut PathStatus, Allow<Disabled>>) {
+    for unit in std::mem::take(&mut orders.woken) {
+        if let Some((order, mut status)) = orders.get(unit).zip(statuses.get_mut(unit).ok()) {
+            status.set_if_neq(order.state().status());
+        }
+    }
 }

@@ -32,6 +32,10 @@ impl Path {
             home: None,
             no_stopping: Vec::new(),
             exit_steps: 0,
+            turn_ends: Vec::new(),
+            is_first_turn: false,
+            paid: 0,
+            last_safe_step: None,
             is_abandoned: false,
             was_shortened: false,
         }
@@ -86,6 +90,7 @@ impl Path {
             is_cheapest: route.is_cheapest,
             nodes_explored: route.expanded,
             radius: query.smoothing,
+            turn_ends: route.turn_ends.to_vec(),
             ..path
         }
     }

@@ -28,12 +28,14 @@ impl Expected {
     pub fn is_displaced(self, map: &MapState, position: Vec2) -> bool {
         const LEEWAY: f32 = 0.45;
         let (shape, at) = (map.transform.shape(), map.transform.lattice(position));
-        let is_within = |tiles: f32, point: DVec2| shape.length(at - point) <= tiles.into();
+        let from_there = |point: DVec2| map.transform.wrap.shortest_line(at - point);
+        let is_within = |tiles: f32, point: DVec2| shape.length(from_there(point)) <= tiles.into();
         !match self {
             Self::Standing(centre) => is_within(Stride::WITHIN_TILE, centre),
             Self::Stepping(from, to) => {
-                let along = shape.dot(at - from, to - from) / shape.dot(to - from, to - from);
-                is_within(Stride::MAX_LENGTH, to) && is_within(LEEWAY, from.lerp(to, along.clamp(0.0, 1.0)))
+                let way = map.transform.wrap.shortest_line(to - from);
+                let along = shape.dot(from_there(from), way) / shape.dot(way, way);
+                is_within(Stride::MAX_LENGTH, to) && is_within(LEEWAY, from + way * along.clamp(0.0, 1.0))
             }
             Self::Placed(point) => is_within(0.5, point),
             Self::Near(point) => is_within(Stride::MAX_LENGTH, point),

@@ -60,11 +60,23 @@ pub struct Path {
     /// So many steps at its start lead out from under something that was built over the unit.
     #[reflect(default)]
     pub(crate) exit_steps: u32,
+    /// After how many steps each of its turns ends, in order.
+    #[reflect(default)]
+    turn_ends: Vec<u32>,
+    /// It is the first turn of a longer route.
+    #[reflect(default)]
+    pub(crate) is_first_turn: bool,
+    /// The running cost up to which its unit has paid with the points of its turn.
+    #[reflect(default)]
+    pub(crate) paid: u64,
+    /// No step beyond this one may be taken yet, since an overlay may hide a wall there.
+    #[reflect(ignore)]
+    pub(crate) last_safe_step: Option<u32>,
     #[reflect(ignore)]
     is_abandoned: bool,
     /// It was cut while its unit had it. So a change does not mean that it has only just come.
     #[reflect(ignore)]
-    pub(crate) was_shortened: bool,
+    was_shortened: bool,
 }
 
 /// A straight part of a path, or one hop.
@@ -110,10 +122,16 @@ impl Path {
         self.step(&self.cursor)
     }
 
-    /// The step to go to now, or `None` at the end.
+    /// The step to go to now, or `None` at the end. Where an [`Overlay`](crate::Overlay) hides tiles, it is also `None`
+    /// until the plugin has made sure that the step is open, which it does for eight steps on each tick.
     pub fn next(&self) -> Option<Step> {
+        self.next_cursor().map(|cursor| self.step(&cursor))
+    }
+
+    fn next_cursor(&self) -> Option<Cursor> {
         let mut cursor = self.cursor;
-        cursor.advance(self, 1).map(|_| self.step(&cursor))
+        cursor.advance(self, 1)?;
+        self.last_safe_step.is_none_or(|last| cursor.steps_taken <= last).then_some(cursor)
     }
 
     /// The last step.
@@ -125,9 +143,7 @@ impl Path {
 
     /// Says that the unit has reached [`Self::next`], and returns that step.
     pub fn advance(&mut self) -> Option<Step> {
-        let mut cursor = self.cursor;
-        cursor.advance(self, 1)?;
-        self.cursor = cursor;
+        self.cursor = self.next_cursor()?;
         Some(self.current())
     }
 
@@ -162,6 +178,30 @@ impl Path {
     /// How many nodes the search expanded.
     pub fn nodes_explored(&self) -> u32 {
         self.nodes_explored
+    }
+
+    /// The step on which each turn ends, if it was planned with [`Turns`](crate::Turns). Their number is that of
+    /// the turns that it takes. The first is the start if what is left of this turn pays for no step.
+    pub fn turn_ends(&self) -> impl ExactSizeIterator<Item = Step> {
+        let mut cursor = Cursor::new(self.start);
+        self.turn_ends.iter().map(move |&end| {
+            while cursor.steps_taken < end && cursor.advance(self, 1).is_some() {}
+            self.step(&cursor)
+        })
+    }
+
+    /// Drops what lies beyond the turn that the unit is in.
+    pub(crate) fn keep_turn(&mut self) {
+        let taken = self.cursor.steps_taken;
+        if let Some(&end) = self.turn_ends.first().filter(|&&end| end < self.step_count) {
+            self.keep(end.saturating_sub(taken));
+            (self.is_first_turn, self.was_shortened) = (true, false);
+        }
+    }
+
+    /// Whether it has only just come to its unit, and has not merely been cut there.
+    pub(crate) fn has_just_come(path: &(impl DetectChanges + std::ops::Deref<Target = Self>)) -> bool {
+        path.is_changed() && !path.was_shortened
     }
 
     /// As much of what remains as `budget` pays for, as a path of its own.
@@ -223,6 +263,7 @@ impl Path {
         while end.steps_taken < last
             && end.advance(self, (last - end.steps_taken).min(u16::MAX.into()) as u16).is_some()
         {}
+        self.turn_ends.retain(|&step| step <= last);
         self.hops.truncate(end.hop as usize);
         self.runs.truncate(end.run as usize + usize::from(end.steps_of_run > 0));
         if let Some(run) = self.runs.get_mut(end.run as usize) {

@@ -23,4 +23,7 @@ pub enum PathStatus {
     Arrived,
     /// The order ended in [`PathFailed`](crate::PathFailed).
     Failed(PathError),
+    /// The order stands, and has nothing to do for now. The unit has used up its [turn](crate::Turns), or has
+    /// caught up with what it [keeps following](crate::PathRequest::keep_following).
+    Resting,
 }

@@ -133,17 +133,20 @@ pub(super) fn deliver(
         Ok(mut path) => {
             (path.answers_order, path.home) = (true, order.goal_map);
             order.review.steps_taken = path.steps_taken() as u32;
+            let is_at_rest = order.has_caught_up;
             orders.apply(unit, OrderEvent::Answered);
             // The tiles of a route from a snapshot may have become dearer since.
             orders.unchecked.extend(is_stale.then_some(unit));
             let cost = path.cost();
+            path.keep_turn();
+            let is_news = !is_provisional && (path.step_count() > 0 || !is_at_rest && !path.is_first_turn);
             let Ok(mut entity) = world.get_entity_mut(unit) else { return };
             entity.insert(path);
             if is_provisional || is_stale {
                 let why = if is_provisional { Replan::Provisional } else { Replan::Shortcut };
                 world.resource_mut::<Orders>().apply(unit, OrderEvent::Outdated(why));
             }
-            if !is_provisional {
+            if is_news {
                 world.trigger(PathFound { entity: unit, cost });
             }
         }

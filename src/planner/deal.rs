@@ -80,8 +80,12 @@ impl PlanningRun<'_> {
                 let is_desperate = order.restarts >= 2 * PATIENCE && !order.state().seeks_shortcut();
                 let is_harried =
                     order.restarts >= PATIENCE && !is_desperate && !is_stepped && field.is_none();
+                // A goal that moves on every tick is not worth a new snapshot each time. Its route is then provisional.
+                let is_moving =
+                    is_harried && order.revision > 0 && self.tick.wrapping_sub(order.given.1) <= 1;
+                let number = ticket.number.max(if is_moving { order.age } else { order.given.0 });
                 let snapshot = is_harried.then(|| {
-                    self.planner.snapshots.since(ticket, last_ticket, profile_graph, graphs, &mut self.work)
+                    self.planner.snapshots.since(number, last_ticket, profile_graph, graphs, &mut self.work)
                 });
                 let trace = self
                     .logs
@@ -89,7 +93,7 @@ impl PlanningRun<'_> {
                     .then(|| Box::new(Trace::new(snapshot.as_deref().unwrap_or(graph))));
                 self.planner.workers[worker].inbox.push_back(Job {
                     age: order.age,
-                    revision: order.revision,
+                    revision: order.revision.wrapping_sub(is_moving.into()),
                     may_overrun: order.restarts >= PATIENCE
                         && snapshot.is_none()
                         && std::mem::take(&mut self.may_overrun),

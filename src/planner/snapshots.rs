@@ -5,7 +5,6 @@ use std::sync::{Arc, Weak};
 use crate::{
     graph::{NavGraph, Work, work},
     map::ProfileGraphs,
-    order::Ticket,
 };
 
 struct Snapshot {
@@ -21,10 +20,10 @@ struct Snapshot {
 pub(super) struct Snapshots(Vec<Snapshot>);
 
 impl Snapshots {
-    /// A profile graph as it stood at some time after `ticket` was issued. Searches share one where they can.
+    /// A profile graph as it stood at some time after the ticket of this `number` was issued. Searches share one where they can.
     pub fn since(
         &mut self,
-        ticket: Ticket,
+        number: u64,
         last_ticket: u64,
         profile_graph: usize,
         graphs: &ProfileGraphs,
@@ -32,7 +31,7 @@ impl Snapshots {
     ) -> Arc<NavGraph> {
         self.0.retain(|snapshot| snapshot.graph.strong_count() > 0);
         let serves = |snapshot: &&Snapshot| {
-            snapshot.profile_graph == (graphs.epoch, profile_graph) && snapshot.last_ticket >= ticket.number
+            snapshot.profile_graph == (graphs.epoch, profile_graph) && snapshot.last_ticket >= number
         };
         self.0.iter().rev().find(serves).and_then(|snapshot| snapshot.graph.upgrade()).unwrap_or_else(|| {
             let graph = Arc::new(graphs.list[profile_graph].graph.snapshot());

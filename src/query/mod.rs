@@ -17,6 +17,7 @@ use crate::schedule::{AddStage, Stage, timed};
 pub use pathfinder::{Pathfinder, Standpoint};
 pub(crate) use pool::SearcherPool;
 pub use range::MoveRange;
+pub use standpoint::Region;
 pub(crate) use transforms::{AsksAboutNoEntity, copy_transforms_now};
 
 pub(crate) fn plugin(app: &mut App) {

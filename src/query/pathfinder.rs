@@ -1,6 +1,10 @@
 //! Questions that are answered at once.
 
-use bevy::{ecs::system::SystemParam, math::Affine3A, prelude::*};
+use bevy::{
+    ecs::{entity_disabling::Disabled, system::SystemParam},
+    math::Affine3A,
+    prelude::*,
+};
 
 use super::{
     pool::SearcherPool,
@@ -13,6 +17,7 @@ use crate::{
         Cell, Locator, MapState, Maps, Place, Profile, ProfileGraphs, Relations, Status, WorldTransforms,
         world_transform,
     },
+    order::Turns,
     path::{Step, Stride},
 };
 
@@ -41,22 +46,24 @@ pub struct Pathfinder<'w, 's> {
     pub(super) pool: Res<'w, SearcherPool>,
     transforms: Res<'w, TransformCopies>,
     relations: Relations<'w, 's>,
+    turns: Query<'w, 's, &'static Turns, Allow<Disabled>>,
     _counted: Local<'s, CountsAsReader>,
 }
 
 impl Pathfinder<'_, '_> {
     /// Asks about a tile, and about the ways from it.
     pub fn at(&self, tile: impl Into<Place>) -> Standpoint<'_> {
-        Standpoint { pathfinder: self, place: tile.into(), profile: None, has_unit: false }
+        Standpoint { pathfinder: self, place: tile.into(), profile: None, turns: None, has_unit: false }
     }
 
-    /// Asks from the tile that a unit is on, with its map and its [`Profile`].
+    /// Asks from the tile that a unit is on, with its map, its [`Profile`] and its [`Turns`].
     pub fn at_unit(&self, unit: Entity) -> Result<Standpoint<'_>, PathError> {
         let locator = self.locator();
         let (site, _) = locator.place_of(unit, None)?;
         let map = locator.map(Some(site.map.entity()))?;
         Ok(Standpoint {
             has_unit: true,
+            turns: self.turns.get(unit).ok().copied(),
             ..self.at((map.entity, map.cell(site.point))).with_profile(locator.profile_of(unit))
         })
     }
@@ -97,9 +104,15 @@ impl Pathfinder<'_, '_> {
         self.position(Some(step.map), step.cell, step.offset)
     }
 
-    /// The straight-line distance between two world positions, in tiles of `map`.
+    /// The straight-line distance between two world positions, in tiles of `map`, across its seam if that is shorter.
     pub fn tiles_between(&self, map: Entity, a: Vec2, b: Vec2) -> Option<f32> {
         Some(self.maps.get(map)?.transform.tiles_between(a, b))
+    }
+
+    /// A [wrapped](crate::NavMap::with_wrap) map repeats, and this is the copy of a world position that is nearest to
+    /// `near`. A mover heads there, to walk off one edge and onto the other. On any other map it is the position itself.
+    pub fn nearest_copy(&self, map: Entity, position: Vec2, near: Vec2) -> Vec2 {
+        self.maps.get(map).map_or(position, |map| map.transform.image_near(position, near))
     }
 
     /// Whether there is a map, and every index is built and up to date. Routes are exact either way,
@@ -139,5 +152,6 @@ pub struct Standpoint<'a> {
     pub(super) pathfinder: &'a Pathfinder<'a, 'a>,
     pub(super) place: Place,
     pub(super) profile: Option<&'a Profile>,
+    pub(super) turns: Option<Turns>,
     pub(super) has_unit: bool,
 }

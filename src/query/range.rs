@@ -5,7 +5,7 @@ use bevy_ecs_tilemap::map::TilemapType;
 use smallvec::SmallVec;
 
 use crate::{
-    grid::Site,
+    grid::{MapId, Site, Wrap},
     map::{Maps, Place, lattice},
     path::{Path, PathPoint, Step},
     search::Range,
@@ -18,18 +18,30 @@ use crate::{
 pub struct MoveRange {
     range: Range,
     kinds: SmallVec<(Entity, TilemapType), 1>,
+    /// Of the maps that wrap.
+    wraps: Vec<(MapId, Wrap)>,
     unit_size: u8,
 }
 
 impl MoveRange {
     pub(crate) fn new(range: Range, unit_size: u8, maps: &Maps) -> Self {
-        Self { range, kinds: maps.kinds().collect(), unit_size }
+        let wraps = maps.list.iter().map(|map| (map.entity.into(), map.transform.wrap));
+        let wraps = wraps.filter(|(_, wrap)| !wrap.is_none()).collect();
+        Self { range, kinds: maps.kinds().collect(), wraps, unit_size }
     }
 
     /// The tiles with their costs, cheapest first. The start is among them.
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = Step> {
         self.range.stops().map(|(site, cost)| self.point(site).step(cost.into(), self.unit_size))
+    }
+
+    /// One of the tiles, for a unit that wanders. Each is as likely for a `random` number from the game's own
+    /// generator. It is the start only if there is no other.
+    pub fn pick(&self, random: u64) -> Option<Step> {
+        let others = || self.iter().filter(|step| self.site((*step).into()) != self.range.start());
+        let position = random.checked_rem(others().count() as u64);
+        position.map_or_else(|| self.iter().next(), |position| others().nth(position as usize))
     }
 
     /// What it costs to go to a tile, or `None` if it is not in the range.
@@ -54,6 +66,8 @@ impl MoveRange {
     fn site(&self, place: Place) -> Option<Site> {
         let start = self.range.start()?;
         let site = Site { map: place.map.map_or(start.map, Into::into), ..start };
-        Some(site.at(lattice::point_of(self.point(site).kind, place.cell)))
+        let point = lattice::point_of(self.point(site).kind, place.cell);
+        let wrap = self.wraps.iter().find(|(map, _)| *map == site.map);
+        Some(site.at(wrap.map_or(point, |(_, wrap)| wrap.fold(point))))
     }
 }

@@ -47,9 +47,9 @@ impl Pathfinder<'_, '_> {
     }
 
     /// Moves a position to over a `point` of the map `to`, as high as it was above the map `from`. On and
-    /// between maps in the xy plane, z stays as it is.
+    /// between maps in the xy plane, z stays as it is. A point beyond the seam of a wrapped map is brought onto the map.
     pub fn carry(&self, position: Vec3, from: Entity, to: Entity, point: Vec2) -> Option<Vec3> {
-        let to = self.plane(to)?;
+        let (to, point) = (self.plane(to)?, self.maps.get(to)?.transform.folded(point));
         let from = self.plane(from).unwrap_or(to);
         Some(if from.is_xy() && to.is_xy() {
             point.extend(position.z)

@@ -7,10 +7,10 @@ use bevy::prelude::*;
 use super::{pathfinder::Standpoint, range::MoveRange};
 use crate::{
     error::PathError,
-    graph::{NavGraph, NavGrid},
+    graph::{NavGraph, NavGrid, Reach},
     grid::Area,
     map::{Cell, Place, Profile, ProfileGraph},
-    order::{Origin, PathRequest, QueryRules},
+    order::{Origin, PathRequest, QueryRules, Turns},
     path::Path,
     search::{SearchQuery, Searcher},
 };
@@ -22,11 +22,26 @@ impl From<Standpoint<'_>> for Place {
     }
 }
 
+/// A set of tiles of which each can be reached from every other, by walking or by links. It comes from
+/// [`Standpoint::region`].
+///
+/// Compare those that were asked for one [`Profile`], with no edit of the maps in between.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Region {
+    nav_grid: usize,
+    id: u32,
+}
+
 impl<'a> Standpoint<'a> {
     /// Asks for a type of unit. If no unit carries it and no map [declares](crate::NavMap::with_profile) it, the
     /// first question takes as long as reading the maps does.
     pub fn with_profile(self, profile: impl Into<Option<&'a Profile>>) -> Self {
         Self { profile: profile.into(), ..self }
+    }
+
+    /// Asks for the routes of the fewest [`Turns`], or with `None` for the cheapest.
+    pub fn with_turns(self, turns: impl Into<Option<Turns>>) -> Self {
+        Self { turns: turns.into(), ..self }
     }
 
     /// The tile itself, without its map.
@@ -44,7 +59,7 @@ impl<'a> Standpoint<'a> {
     }
 
     /// Whether a route leads to the goal. It takes no search, unless the request has
-    /// [rules](PathRequest::with_rules) or a [limit](PathRequest::with_max_cost). With rules it is a
+    /// [rules](PathRequest::with_rules) or a [limit](PathRequest::with_max_cost), or there are [`Turns`]. With rules it is a
     /// what-if: would there still be a way if these tiles were blocked?
     ///
     /// It is an error if that cannot be told, as when the map is not ready.
@@ -74,8 +89,8 @@ impl<'a> Standpoint<'a> {
         })
     }
 
-    /// Whether the straight line to the centre of another tile crosses no blocked tile and no closed edge. The two
-    /// tiles themselves may be blocked, and the size of the unit does not count. Corners count as they do for a
+    /// Whether the straight line to the centre of another tile crosses no blocked tile and no closed edge, or
+    /// whatever [`Sight`](crate::Sight) says instead. The two tiles themselves may be blocked, and the size of the unit does not count. Corners count as they do for a
     /// step. No line leads to another map, so name another unit by its [`Standpoint`], which has its map.
     ///
     /// It is an error if that cannot be told, as when the map is not ready.
@@ -85,7 +100,7 @@ impl<'a> Standpoint<'a> {
             let locator = self.pathfinder.locator();
             let (map, to) =
                 (locator.map(Some(from.map.entity()))?, locator.site(to, Some(from.map.entity()))?);
-            let Some(tiles) = graph.graph.nav_grid_at(from).map(NavGrid::tiles) else { return Ok(false) };
+            let Some(tiles) = graph.graph.nav_grid_at(from).map(NavGrid::sight) else { return Ok(false) };
             let is_on_grid =
                 |point| tiles.cost_at(point) != 0 || tiles.area.contains(point) && map.covers(point);
             Ok(from.map == to.map
@@ -98,6 +113,15 @@ impl<'a> Standpoint<'a> {
     /// [`Self::try_can_see`], for where the question is known to be sound. An error is logged, and gives `false`.
     pub fn can_see(self, tile: impl Into<Place>) -> bool {
         self.try_can_see(tile).unwrap_or_else(log_doubt)
+    }
+
+    /// The region of this tile, or `None` if it is blocked or off the map. It takes no search. If it cannot be
+    /// told, the reason is logged.
+    pub fn region(self) -> Option<Region> {
+        let region = self.on_graph(|origin, ProfileGraph { graph, .. }| {
+            Ok(graph.spot(origin.site).and_then(|spot| Reach::default().first_of_component(graph, spot)))
+        });
+        region.unwrap_or_else(log_doubt).map(|(nav_grid, id)| Region { nav_grid, id })
     }
 
     /// The tiles of the map that are one step from this one, blocked or not.
@@ -151,13 +175,14 @@ impl<'a> Standpoint<'a> {
         self.on_graph(|origin, graph| {
             let (locator, map, size) =
                 (self.pathfinder.locator(), origin.site.map.entity(), graph.profile.size());
-            let query = locator.query(
+            let mut query = locator.query(
                 origin,
                 request,
                 locator.goals(request, map, size),
                 locator.filter(&request.rules, map, size),
                 graph,
             )?;
+            query.turns = self.turns.map(Turns::rules).transpose()?;
             self.pathfinder.pool.lend(|searcher| task(searcher, &graph.graph, query))
         })
     }

@@ -66,6 +66,7 @@ pub(crate) enum Stage {
     ReadSources,
     PlaceLinks,
     ReadTiles,
+    FeelAround,
     UpdateGraphs,
     PrepareQueries,
     /// Builds graphs and repairs indices, which the later stages read.
@@ -74,6 +75,7 @@ pub(crate) enum Stage {
     KeepFields,
     Review,
     Search,
+    FeelAhead,
     PutOnStarts,
     Crowd,
     Move,
@@ -90,10 +92,21 @@ pub(crate) fn configure(app: &mut App, schedule: InternedScheduleLabel) {
     for label in [schedule, PostStartup.intern(), OnDemand.intern()] {
         let sets = (Set::ReadMaps, Set::Plan, Set::Crowd, Set::Move, Set::Arrive);
         let stages = (
-            (ReadLdtk, ReadTiled, ReadSources, PlaceLinks, ReadTiles, UpdateGraphs, PrepareQueries)
+            (
+                ReadLdtk,
+                ReadTiled,
+                ReadSources,
+                PlaceLinks,
+                ReadTiles,
+                FeelAround,
+                UpdateGraphs,
+                PrepareQueries,
+            )
                 .chain()
                 .in_set(Set::ReadMaps),
-            (Maintain, FollowTargets, KeepFields, Review, Search, PutOnStarts).chain().in_set(Set::Plan),
+            (Maintain, FollowTargets, KeepFields, Review, Search, FeelAhead, PutOnStarts)
+                .chain()
+                .in_set(Set::Plan),
             Crowd.in_set(Set::Crowd),
             Move.in_set(Set::Move),
             (AfterMove, Arrive).chain().in_set(Set::Arrive),

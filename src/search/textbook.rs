@@ -39,6 +39,14 @@ impl Textbook {
 
     /// The heuristic's distance from `point` to `target`, on ground of cost 1.
     pub(super) fn distance(self, rules: &StepRules, point: IVec2, target: Area) -> u64 {
+        rules
+            .wrap
+            .shifts()
+            .map(|shift| self.distance_to_image(rules, point, target.shifted(shift)))
+            .fold(u64::MAX, u64::min)
+    }
+
+    fn distance_to_image(self, rules: &StepRules, point: IVec2, target: Area) -> u64 {
         let gap = target.gap_from(point);
         let straight = f64::from(rules.straight);
         match (self.heuristic, rules.topology) {

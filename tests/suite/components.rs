@@ -92,9 +92,11 @@ fn a_scene_names_its_own_entities_in_every_component() {
         -- Link { from: Place { map: #Hall, cell: at(3, 0) }, to: Place { map: #Cellar }, cost: 20 }
         -- #Chest Footprint::default().at(at(3, 0)) Blocked OnMap(#Cellar)
         -- Footprint::default().at(at(1, 0)) TileCost(3) Terrain(1) ClosedEdges OnMap(#Hall)
+        -- #Fog Overlay OnMap(#Hall)
+        -- Footprint::default().at(at(2, 0)) EdgeTerrain Sight OnMap(#Hall)
         -- #Scent FlowField::to(#Chest).adjacent() OnMap(#Hall)
         -- #Thief PathRequest::to(#Chest).adjacent() FollowPath { speed: 9.0 } Occupant { team: 2, trades_places: true } Profile DrawSearch SearchLog OnMap(#Hall)
-        -- #Rat PathRequest::to_tile_on(#Cellar, at(1, 0)) FollowPath::new(9.0) OnMap(#Hall)
+        -- #Rat PathRequest::to_tile_on(#Cellar, at(1, 0)) FollowPath::new(9.0) Profile::overlaid(#Fog) Turns::new(90) OnMap(#Hall)
     };
     let [.., scent, thief, rat] = game.world().spawn_scene_list(scene).unwrap()[..] else { panic!() };
     game.walk(thief);

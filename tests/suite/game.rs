@@ -302,6 +302,12 @@ impl Game {
         self.spawn((Transform::from_translation(position.extend(5.0)), FollowPath::new(speed)))
     }
 
+    pub fn occupy_if(&mut self, unit: Entity, is_occupant: bool) {
+        if is_occupant {
+            self.entity(unit).insert(Occupant::default());
+        }
+    }
+
     pub fn send(&mut self, unit: Entity, request: impl Into<PathRequest>) {
         self.entity(unit).insert(request.into());
     }

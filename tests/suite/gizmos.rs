@@ -221,3 +221,21 @@ fn a_log_that_the_game_inserts_outlives_the_drawing() {
     game.update();
     assert!(game.get::<SearchLog>(unit).is_some());
 }
+
+#[test]
+fn a_route_is_drawn_across_the_seam_and_a_river_on_its_edge() {
+    let mut game = watched(TilemapType::Square);
+    game.entity(game.map).insert(NavMap::default().with_wrap(true, false).with_edge_cost(Terrain(1), 1));
+    game.configure(|_, layers| LAYERS.iter().for_each(|(name, switch)| *switch(layers) = *name == "route"));
+    game.searcher(());
+    let columns = |game: &mut Game| {
+        game.points().iter().map(|point| (point.x / 8.0).round() as i32).collect::<BTreeSet<_>>()
+    };
+    assert_eq!(columns(&mut game), [-1, 0, 1, 2, 3, 9, 10, 11, 12, 13].into());
+
+    let tile = game.tile(game.map, at(5, 0));
+    game.set(at(3, 2), '.');
+    game.entity(tile).insert(EdgeTerrain::default().leaving(bevy::math::CompassOctant::East, Terrain(1)));
+    game.configure(|_, layers| (layers.route, layers.costs) = (false, true));
+    assert_eq!(columns(&mut game), [11].into());
+}

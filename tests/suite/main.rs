@@ -11,6 +11,7 @@ mod editors;
 mod flow;
 mod frozen;
 mod game;
+mod game_rules;
 mod gizmos;
 mod guards;
 mod layers;

@@ -5,6 +5,7 @@
 use std::{
     cmp::Reverse,
     collections::{BinaryHeap, HashMap, HashSet},
+    rc::Rc,
 };
 
 use bevy::{math::CompassOctant, prelude::*};
@@ -28,15 +29,26 @@ pub struct Model {
     /// The tiles from which no route goes on.
     pub dead_ends: HashSet<Point>,
     pub size: i32,
+    /// How many straight steps more it costs to cross an edge.
+    pub tolls: HashMap<(Point, Point), u64>,
+    /// The terrain of each tile that is not hidden, and the tolls between terrains.
+    pub terrains: HashMap<Point, u8>,
+    pub transitions: HashMap<(u8, u8), u64>,
+    pub wrap: Rc<Wrap>,
+}
+
+#[derive(Clone, Default)]
+pub struct Wrap {
+    pub axes: BVec2,
+    /// From the map to the copies of it that lie round it.
+    shifts: Vec<IVec2>,
+    /// The tile that each point of those copies stands for.
+    originals: HashMap<Point, Point>,
 }
 
 pub fn drawn_at(kind: TilemapType, tile: TilePos) -> Vec2 {
     let (size, grid) = (TilemapSize::new(1, 1), TilemapGridSize::new(1.0, 1.0));
     tile.center_in_world(&size, &grid, &TilemapTileSize::new(1.0, 1.0), &kind, &TilemapAnchor::None)
-}
-
-fn around(place: Point) -> impl Iterator<Item = Point> {
-    (-1..=1).flat_map(move |x| (-1..=1).map(move |y| place + IVec2::new(x, y)))
 }
 
 impl Model {
@@ -51,7 +63,39 @@ impl Model {
             links: default(),
             dead_ends: default(),
             size: 1,
+            tolls: default(),
+            terrains: default(),
+            transitions: default(),
+            wrap: default(),
         }
+    }
+
+    /// Wraps a map of `size` tiles along `axes`, whose tile (0, 0) is at `corner`.
+    pub fn add_wrap(&mut self, axes: BVec2, size: UVec2, corner: Point) {
+        let laps = |axis: usize| if axes.test(axis) { -1..=1 } else { 0..=0 };
+        let periods = [TilePos::new(size.x, 0), TilePos::new(0, size.y)].map(|tile| self.point(tile));
+        let shifts: Vec<_> =
+            laps(0).flat_map(|x| laps(1).map(move |y| periods[0] * x + periods[1] * y)).collect();
+        let mut originals = self.wrap.originals.clone();
+        for tile in (0..size.element_product())
+            .map(|index| corner + self.point(TilePos::new(index % size.x, index / size.x)))
+        {
+            originals.extend(shifts.iter().map(|shift| (tile + shift, tile)));
+        }
+        self.wrap = Rc::new(Wrap { axes, shifts, originals });
+    }
+
+    pub fn fold(&self, point: Point) -> Point {
+        self.wrap.originals.get(&point).copied().unwrap_or(point)
+    }
+
+    /// The offsets from one tile to another and to its copies.
+    fn offsets(&self, from: Point, to: Point) -> impl Iterator<Item = IVec2> {
+        [&IVec2::ZERO].into_iter().chain(&self.wrap.shifts).map(move |shift| to + shift - from)
+    }
+
+    pub fn around(&self, place: Point) -> impl Iterator<Item = Point> {
+        (-1..=1).flat_map(move |x| (-1..=1).map(move |y| self.fold(place + IVec2::new(x, y))))
     }
 
     /// Any map type, neighbourhood, corner rule and step costs, with the fast case the likeliest.
@@ -71,6 +115,7 @@ impl Model {
         NavMap::default()
             .with_neighbours(self.neighbours)
             .with_corners(self.corners)
+            .with_wrap(self.wrap.axes.x, self.wrap.axes.y)
             .with_step_costs(self.step_costs.0, self.step_costs.1)
     }
 
@@ -104,7 +149,10 @@ impl Model {
     }
 
     pub fn steps_apart(&self, a: Point, b: Point) -> i32 {
-        let IVec2 { x, y } = a - b;
+        self.offsets(a, b).map(|offset| self.steps_of(offset)).min().unwrap()
+    }
+
+    fn steps_of(&self, IVec2 { x, y }: IVec2) -> i32 {
         match self.neighbours {
             _ if self.is_hex() => (x.abs() + y.abs() + (x + y).abs()) / 2,
             Neighbours::Four => x.abs() + y.abs(),
@@ -113,14 +161,20 @@ impl Model {
     }
 
     pub fn distance_squared(&self, a: Point, b: Point) -> i32 {
-        let IVec2 { x, y } = a - b;
-        x * x + y * y + if self.is_hex() { x * y } else { 0 }
+        self.offsets(a, b)
+            .map(|IVec2 { x, y }| x * x + y * y + if self.is_hex() { x * y } else { 0 })
+            .min()
+            .unwrap()
     }
 
     pub fn body(&self, place: Point) -> Vec<Point> {
+        self.unfolded_body(place).into_iter().map(|tile| self.fold(tile)).collect()
+    }
+
+    fn unfolded_body(&self, place: Point) -> Vec<Point> {
         let range = if self.is_hex() { 1 - self.size..self.size } else { 0..self.size };
         let square = range.clone().flat_map(|x| range.clone().map(move |y| place + IVec2::new(x, y)));
-        square.filter(|&tile| !self.is_hex() || self.steps_apart(tile, place) < self.size).collect()
+        square.filter(|&tile| !self.is_hex() || self.steps_of(tile - place) < self.size).collect()
     }
 
     /// What entering a place costs, if the unit fits there.
@@ -137,12 +191,13 @@ impl Model {
 
     /// What a walked step costs, if it is legal.
     pub fn step(&self, from: Point, to: Point) -> Option<u64> {
-        let cost = self.cost(to).filter(|_| self.steps_apart(from, to) == 1)?;
+        let way = self.offsets(from, to).find(|&offset| self.steps_of(offset) == 1)?;
+        let (cost, toll) = (self.cost(to)?, self.toll(from, way) * u64::from(self.step_costs.0));
         let is_closed = |a, b| self.size == 1 && self.closed.contains(&(a, b));
         if self.distance_squared(from, to) == 1 {
-            return (!is_closed(from, to)).then_some(cost * u64::from(self.step_costs.0));
+            return (!is_closed(from, to)).then_some(cost * u64::from(self.step_costs.0) + toll);
         }
-        let sides = [from.with_x(to.x), from.with_y(to.y)];
+        let sides = [way.with_y(0), way.with_x(0)].map(|side| self.fold(from + side));
         let needed = match self.corners {
             Corners::Forbid => 2,
             Corners::Graze => 1,
@@ -150,12 +205,31 @@ impl Model {
         };
         let passes = sides.iter().filter(|&&side| self.cost(side).is_some()).count() >= needed
             && sides.iter().all(|&side| !is_closed(from, side) && !is_closed(side, to));
-        passes.then_some(cost * u64::from(self.step_costs.1))
+        passes.then_some(cost * u64::from(self.step_costs.1) + toll)
+    }
+
+    /// The dearest that a tile at the front of the unit pays for a step.
+    fn toll(&self, from: Point, way: IVec2) -> u64 {
+        if self.tolls.is_empty() && self.transitions.is_empty() {
+            return 0;
+        }
+        let edge = |a, b| self.tolls.get(&(self.fold(a), self.fold(b))).copied().unwrap_or(0);
+        let body = self.unfolded_body(from);
+        let tolls = body.iter().filter(|&&tile| !body.contains(&(tile + way))).map(|&tile| {
+            let (next, sides) = (tile + way, [tile + way.with_y(0), tile + way.with_x(0)]);
+            let crossing = match self.is_hex() || sides.contains(&tile) {
+                true => edge(tile, next),
+                false => sides.iter().map(|&side| edge(tile, side).max(edge(side, next))).max().unwrap(),
+            };
+            let [left, entered] = [tile, next].map(|tile| self.terrains.get(&self.fold(tile)).copied());
+            crossing + left.zip(entered).and_then(|pair| self.transitions.get(&pair)).unwrap_or(&0)
+        });
+        tolls.max().unwrap()
     }
 
     /// Whether a unit is built over so far that no one step leads out.
     pub fn is_buried(&self, place: Point) -> bool {
-        self.cost(place).is_none() && around(place).all(|next| self.step(place, next).is_none())
+        self.cost(place).is_none() && self.around(place).all(|next| self.step(place, next).is_none())
     }
 
     /// How many of a route's steps lead out from under what its unit was built over by.
@@ -170,18 +244,61 @@ impl Model {
     pub fn is_adjacent(&self, place: Point, goal: Point) -> bool {
         let body = self.body(place);
         !body.contains(&goal) && body.iter().any(|&tile| self.steps_apart(tile, goal) == 1) && {
-            let near = around(goal).filter_map(|tile| Some((tile, *self.costs.get(&tile)?)));
+            let near = self.around(goal).filter_map(|tile| Some((tile, *self.costs.get(&tile)?)));
             let costs = near.chain([(goal, 1)]).collect();
             let small = Self {
                 costs,
-                size: 1,
                 closed: self.closed.clone(),
-                links: default(),
-                dead_ends: default(),
-                ..*self
+                wrap: self.wrap.clone(),
+                neighbours: self.neighbours,
+                corners: self.corners,
+                ..Self::new(self.kind)
             };
             body.iter().any(|&tile| small.step(tile, goal).is_some())
         }
+    }
+
+    /// Every step and link from a place, with its cost.
+    pub fn moves(&self, place: Point) -> impl Iterator<Item = (Point, u64)> {
+        let walked = self.around(place).filter_map(move |next| Some((next, self.step(place, next)?)));
+        let linked = self.links.iter().filter(move |link| link.0 == place && self.cost(link.1).is_some());
+        walked.chain(linked.map(|link| (link.1, link.2)))
+    }
+
+    /// For every place on which a move can end, the fewest turns and the least that is spent on the last of them.
+    /// It tries each place with each number of points left.
+    pub fn fewest_turns(
+        &self,
+        start: Point,
+        turns: Turns,
+        no_stops: &HashSet<Point>,
+    ) -> HashMap<Point, (u64, u64)> {
+        let (mut best, mut seen) = (HashMap::new(), HashSet::new());
+        // The turn, what is spent of it, the place, and whether the unit has taken a step in it.
+        let mut open = BinaryHeap::from([Reverse((1, 0, start.to_array(), false))]);
+        while let Some(Reverse((turn, spent, place, has_moved))) = open.pop() {
+            let point = IVec2::from(place);
+            if !seen.insert((turn == 1, spent, place, has_moved)) {
+                continue;
+            }
+            if !no_stops.contains(&point) {
+                best.entry(point).or_insert((if has_moved { turn } else { 0 }, spent));
+            }
+            let may_stop = !no_stops.contains(&point) || !has_moved;
+            open.extend(may_stop.then_some(Reverse((turn + 1, 0, place, false))));
+            if has_moved && self.dead_ends.contains(&point) {
+                continue;
+            }
+            let points = u64::from(if turn == 1 { turns.left() } else { turns.points() });
+            let may_overdraw =
+                turns.has_one_step_always() && spent == 0 && points >= turns.points().into() && may_stop;
+            for (next, cost) in self.moves(point) {
+                if spent + cost <= points || may_overdraw && !no_stops.contains(&next) {
+                    open.push(Reverse((turn, points.min(spent + cost), next.to_array(), true)));
+                }
+            }
+        }
+        best
     }
 
     /// The cost of every place that can be reached.
@@ -196,15 +313,8 @@ impl Model {
             if place != start && self.dead_ends.contains(&place) {
                 continue;
             }
-            let walked = around(place)
-                .filter(|next| !settled.contains_key(next))
-                .filter_map(|next| Some((next, self.step(place, next)?)));
-            let linked = self
-                .links
-                .iter()
-                .filter(|link| link.0 == place && self.cost(link.1).is_some())
-                .map(|link| (link.1, link.2));
-            open.extend(walked.chain(linked).map(|(next, step)| Reverse((cost + step, next.to_array()))));
+            let moves = self.moves(place).filter(|(next, _)| !settled.contains_key(next));
+            open.extend(moves.map(|(next, step)| Reverse((cost + step, next.to_array()))));
         }
         settled
     }
@@ -218,7 +328,11 @@ impl Model {
         for (number, pair) in steps.windows(2).enumerate().skip(steps_out) {
             let (from, to, cost) =
                 (self.point(pair[0].cell), self.point(pair[1].cell), pair[1].cost - pair[0].cost);
-            assert!(number == 0 || !self.dead_ends.contains(&from), "the route goes on from {from}");
+            let ends_turn = || path.turn_ends().any(|end| end == pair[0]);
+            assert!(
+                number == 0 || !self.dead_ends.contains(&from) || ends_turn(),
+                "the route goes on from {from}"
+            );
             match pair[1].link {
                 Some(_) => assert!(
                     self.links.contains(&(from, to, cost)) && self.cost(to).is_some(),

@@ -1,6 +1,6 @@
 //! Every pair of features in one order, whose outcome is checked against the model.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use bevy::{ecs::entity::EntityHashMap, prelude::*, world_serialization::DynamicWorldBuilder};
 use bevy_ecs_tilemap::prelude::*;
@@ -33,19 +33,57 @@ enum Feature {
     Edits,
     Pauses,
     Saves,
+    Wrapped,
+    Rivers,
+    Transitions,
+    Overlaid,
+    InSight,
+    InTurns,
+    Queued,
+    Following,
+    TurningRound,
 }
 
-const FEATURES: [Feature; 17] = [
-    ToEntity, ToAny, Adjacent, Within, Nearest, Rules, Terrains, Big, Links, Edges, Layers, Footprints,
-    Smoothed, Occupying, Edits, Pauses, Saves,
+const FEATURES: [Feature; 26] = [
+    ToEntity,
+    ToAny,
+    Adjacent,
+    Within,
+    Nearest,
+    Rules,
+    Terrains,
+    Big,
+    Links,
+    Edges,
+    Layers,
+    Footprints,
+    Smoothed,
+    Occupying,
+    Edits,
+    Pauses,
+    Saves,
+    Wrapped,
+    Rivers,
+    Transitions,
+    Overlaid,
+    InSight,
+    InTurns,
+    Queued,
+    Following,
+    TurningRound,
 ];
 
 /// The kind of [`Trial::edit`] that makes each feature of a map.
-const EDITS: [(Feature, u8); 4] = [(Layers, 0), (Footprints, 1), (Edges, 3), (Links, 4)];
+const EDITS: [(Feature, u8); 7] =
+    [(Layers, 0), (Footprints, 1), (Edges, 3), (Links, 4), (Rivers, 9), (InSight, 10), (Overlaid, 12)];
 
 /// The tiles that the unit has entered in this frame.
 #[derive(Resource, Default)]
 struct Entered(Vec<Cell>);
+
+/// The unit has reached the last goal of an order that goes on.
+#[derive(Component)]
+struct CaughtUp;
 
 /// One order on one map.
 struct Errand<'a> {
@@ -69,29 +107,51 @@ impl Errand<'_> {
         (model, rules, no_stops)
     }
 
-    fn request(&mut self, rules: QueryRules) -> PathRequest {
+    fn request(&mut self, rules: QueryRules, start: TilePos) -> PathRequest {
         let (is_entity, game) = (self.has(ToEntity), &mut self.trial.game);
         let goal = |&tile: &TilePos| match is_entity {
             true => Goal::from(game.tile(game.map, tile)),
             false => tile.into(),
         };
         let request = PathRequest::to_any(self.goals.iter().map(goal)).with_rules(rules);
-        self.features.iter().fold(request, |request, feature| match feature {
-            Adjacent if !self.has(Within) => request.adjacent(),
-            Within => request.within(2),
+        let request = self.features.iter().fold(request, |request, feature| match feature {
+            Adjacent if !self.has(Within) && !self.has(InSight) => request.adjacent(),
+            Within if !self.has(InSight) => request.within(2),
+            InSight => request.within_sight(2),
             Nearest => request.or_nearest(),
             Smoothed => request.smoothed(0.2),
+            Following => request.keep_following(),
             _ => request,
-        })
+        });
+        if self.has(Queued) { PathRequest::to(start).within(1).then(request) } else { request }
     }
 
-    fn serves(&self, model: &Model, place: Point) -> bool {
-        self.goals.iter().map(|&goal| model.point(goal)).any(|goal| match () {
-            () if self.has(Within) => {
-                model.body(place).iter().any(|&tile| model.steps_apart(tile, goal) <= 2)
-            }
-            () if self.has(Adjacent) => model.is_adjacent(place, goal),
-            () => place == goal,
+    /// The places from which the goal counts as reached.
+    fn served(&mut self, model: &Model) -> HashSet<Point> {
+        let tiles: HashMap<Point, TilePos> =
+            self.trial.ground.keys().map(|&tile| (model.point(tile), tile)).collect();
+        let [in_sight, within, adjacent] = [InSight, Within, Adjacent].map(|feature| self.has(feature));
+        self.trial.game.ask(|ask| {
+            let serves = |place: Point, goal: TilePos| {
+                let (body, target) = (model.body(place), model.point(goal));
+                let is_near = body.iter().any(|&tile| model.steps_apart(tile, target) <= 2);
+                let sees = |tile| {
+                    tiles
+                        .get(tile)
+                        .is_some_and(|&tile| ask.at(tile).with_profile(&self.profile).can_see(goal))
+                };
+                match () {
+                    () if in_sight => is_near && body.iter().any(sees),
+                    () if within => is_near,
+                    () if adjacent => model.is_adjacent(place, target),
+                    () => place == target,
+                }
+            };
+            tiles
+                .keys()
+                .copied()
+                .filter(|&place| self.goals.iter().any(|&goal| serves(place, goal)))
+                .collect()
         })
     }
 
@@ -118,6 +178,13 @@ impl Errand<'_> {
             }
             let game = &mut self.trial.game;
             game.world().get_mut::<FollowPath>(unit).unwrap().paused = is_paused;
+            let has_caught_up = game.get::<CaughtUp>(unit).is_some();
+            if let Some(&turns) = game.get::<Turns>(unit)
+                && game.get(unit) == Some(&PathStatus::Resting)
+                && !has_caught_up
+            {
+                game.entity(unit).insert(turns.refilled());
+            }
             game.update();
             for cell in std::mem::take(&mut game.world().resource_mut::<Entered>().0) {
                 let (now, next) = (models.last().unwrap(), models[0].point(cell));
@@ -135,7 +202,7 @@ impl Errand<'_> {
                 );
                 (place, cost) = (next, cost + step.unwrap_or(0));
             }
-            if self.trial.game.has_ended(unit) {
+            if self.trial.game.has_ended(unit) || self.trial.game.get::<CaughtUp>(unit).is_some() {
                 break;
             }
         }
@@ -144,8 +211,14 @@ impl Errand<'_> {
 
     fn check(features: &[Feature], random: &mut Rng) {
         let size = 1 + u8::from(features.contains(&Big));
-        let profile = (size > 1 || features.contains(&Terrains)).then(|| amphibian(size));
-        let trial = Trial::new(random, 14, &[]);
+        let mut trial =
+            Trial::with(random, 14, &[], features.contains(&Wrapped), features.contains(&Transitions));
+        // What a unit does in fog has tests of its own.
+        trial.game.entity(trial.overlay).insert(Overlay::default());
+        let profile = match features.contains(&Overlaid) {
+            true => Some(amphibian(size).with_overlay(trial.overlay)),
+            false => (size > 1 || features.contains(&Terrains)).then(|| amphibian(size)),
+        };
         let goals = (0..if features.contains(&ToAny) { 4 } else { 1 }).map(|_| trial.tile(random)).collect();
         let mut errand = Errand { trial, features, profile, goals, rules_seed: random.u64(..) };
         (0..6).for_each(|_| errand.edit(random));
@@ -158,40 +231,50 @@ impl Errand<'_> {
             costs
         };
         let costs = stops(&model, model.point(start));
-        let best =
-            costs.iter().filter(|&(&place, _)| errand.serves(&model, place)).map(|(_, &cost)| cost).min();
+        errand.trial.game.update();
+        let best = errand.served(&model).iter().filter_map(|place| costs.get(place).copied()).min();
 
-        let request = errand.request(rules);
+        let request = errand.request(rules, start);
         let game = &mut errand.trial.game;
         game.app.init_resource::<Entered>();
         game.app
             .add_observer(|tile: On<TileEntered>, mut entered: ResMut<Entered>| entered.0.push(tile.cell));
-        game.update();
+        game.app.add_observer(
+            |arrived: On<Arrived>, statuses: Query<&PathStatus>, mut commands: Commands| {
+                if statuses.get(arrived.entity) == Ok(&PathStatus::Resting) {
+                    commands.entity(arrived.entity).insert(CaughtUp);
+                }
+            },
+        );
         // A big unit on squares is addressed by its corner, and stands with its middle.
         let far = if model.is_hex() { IVec2::ZERO } else { IVec2::splat(model.size - 1) };
         let position = game.centre(start) + model.axes() * far.as_vec2() * TILE / 2.0;
         let mover = FollowPath::new([9.0, 25.0, 100.0][random.usize(..3)]).reporting_tiles();
+        let mover = if features.contains(&TurningRound) { mover.turning_mid_step() } else { mover };
         let unit = game.spawn((Transform::from_translation(position.extend(0.0)), mover, request));
         errand.profile.iter().for_each(|profile| _ = game.entity(unit).insert(profile.clone()));
-        if features.contains(&Occupying) {
-            game.entity(unit).insert(Occupant::default());
+        game.occupy_if(unit, features.contains(&Occupying));
+        if features.contains(&InTurns) {
+            game.entity(unit).insert(Turns::new(4 * u32::from(model.step_costs.0)).with_one_step_always());
         }
 
         let (unit, end, cost) = errand.walk(unit, model.point(start), random);
         let (model, status) = (errand.model().0, errand.trial.game.status(unit));
         let costs = if errand.has(Edits) { stops(&model, end) } else { costs };
-        let has_way = costs.keys().any(|&place| errand.serves(&model, place));
+        let served = errand.served(&model);
+        let has_way = costs.keys().any(|place| served.contains(place));
         let heard = &errand.trial.game.world().resource::<History>().events;
         let context = format!("from {start:?} to {end}, for {:?} at {best:?}: {heard:?}", errand.goals);
         let distance =
             |place| errand.goals.iter().map(|&goal| model.distance_squared(place, model.point(goal))).min();
         match status {
-            PathStatus::Arrived if errand.serves(&model, end) => {
+            PathStatus::Arrived | PathStatus::Resting if served.contains(&end) => {
                 assert!(!no_stops.contains(&end), "{context}");
-                let takes_cheapest = !(errand.has(Edits) || errand.has(Smoothed) || errand.has(Saves));
+                let takes_cheapest =
+                    ![Edits, Smoothed, Saves, InTurns].iter().any(|&feature| errand.has(feature));
                 assert!(!takes_cheapest || Some(cost) == best, "{cost} for {best:?} {context}");
             }
-            PathStatus::Arrived => {
+            PathStatus::Arrived | PathStatus::Resting => {
                 let nearest = costs.keys().map(|&place| distance(place)).min();
                 assert!(errand.has(Nearest) && !has_way, "{context}");
                 assert!(nearest.is_none_or(|nearest| distance(end) <= nearest), "{context}");

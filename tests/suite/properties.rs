@@ -60,26 +60,69 @@ pub struct Trial {
     things: Vec<(Entity, Vec<Point>, char)>,
     edges: HashMap<TilePos, Vec<(Point, Point)>>,
     links: Vec<(Entity, Vec<(Point, Point, u64)>)>,
+    /// The steps across each tile's edges that have a terrain.
+    rivers: HashMap<TilePos, Vec<(Point, Point, u8)>>,
+    pub overlay: Entity,
+    has_transitions: bool,
 }
+
+/// The tolls of edge terrains 1 to 3, for the plain unit and for an [`amphibian`].
+const TOLLS: [[Option<u8>; 3]; 2] = [[Some(3), Some(1), None], [Some(0), None, Some(7)]];
 
 /// Terrain `a` is blocked and `b` costs 4, except for this type.
 pub fn amphibian(size: u8) -> Profile {
-    Profile::default().with_terrain_cost(Terrain(1), 2).with_terrain_blocked(Terrain(2)).with_size(size)
+    let swimmer = Profile::default().with_terrain_cost(Terrain(1), 2).with_terrain_blocked(Terrain(2));
+    swimmer
+        .with_edge_cost(Terrain(1), 0)
+        .with_edge_blocked(Terrain(2))
+        .with_edge_cost(Terrain(3), 7)
+        .with_size(size)
 }
 
 impl Trial {
     pub fn new(random: &mut Rng, largest: u32, profiles: &[Profile]) -> Self {
-        let rules = Model::random(random);
+        Self::with(random, largest, profiles, false, false)
+    }
+
+    /// With `has_transitions`, stepping from plain ground onto `a` or `b` has a toll.
+    pub fn with(
+        random: &mut Rng,
+        largest: u32,
+        profiles: &[Profile],
+        wraps: bool,
+        has_transitions: bool,
+    ) -> Self {
+        let mut rules = Model::random(random);
         // Some are long enough for jumps that take several look-ups.
         let size = if random.u8(..10) == 0 {
             UVec2::new(largest * 8, 4)
         } else {
             UVec2::new(random.u32(1..=largest), random.u32(1..=largest))
         };
-        let size = if random.bool() { size } else { size.yx() };
+        let mut size = if random.bool() { size } else { size.yx() };
+        if wraps {
+            if rules.kind == TilemapType::Isometric(IsoCoordSystem::Staggered) {
+                rules.kind = TilemapType::Square;
+            }
+            size = if rules.is_hex() { size.max(UVec2::splat(6)) / 2 * 2 } else { size.max(UVec2::splat(4)) };
+            rules.add_wrap(
+                [BVec2::TRUE, BVec2::new(true, false), BVec2::new(false, true)][random.usize(..3)],
+                size,
+                Point::ZERO,
+            );
+        }
         let extras: &[char] = [&[][..], &['3'], &['2', '5', '9', 'a', 'b']][random.usize(..3)];
         let picture = random_picture(random, size.x, size.y, extras);
         let map = rules.nav_map().with_terrain_blocked(Terrain(1)).with_terrain_cost(Terrain(2), 4);
+        let mut map =
+            map.with_edge_cost(Terrain(1), 3).with_edge_cost(Terrain(2), 1).with_edge_blocked(Terrain(3));
+        if has_transitions {
+            map = map.with_transition_cost(Terrain(0), Terrain(1), 5).with_transition_cost(
+                Terrain(0),
+                Terrain(2),
+                2,
+            );
+        }
         let mut game =
             Game::with(&picture, rules.kind, profiles.iter().cloned().fold(map, NavMap::with_profile));
         let layer = (NavLayer::of(game.map), Transform::from_xyz(0.0, 0.0, 1.0));
@@ -89,6 +132,9 @@ impl Trial {
             .flat_map(|(y, row)| (0..).zip(row.chars()).map(move |(x, symbol)| (at(x, y), symbol)));
         let symbols = [&['.', '@'], extras].concat();
         Self {
+            overlay: game.spawn(if random.u8(..4) == 0 { Overlay::hidden() } else { Overlay::default() }),
+            rivers: default(),
+            has_transitions,
             game,
             rules,
             size,
@@ -117,7 +163,8 @@ impl Trial {
         self.edit(kind, random);
     }
 
-    /// Edits a layer (0), a footprint (1, 2), edges (3), a link (4, 5) or the ground.
+    /// Edits a layer (0), a footprint (1, 2), edges (3), a link (4, 5), edge terrain (9), sight (10), the
+    /// overlay (11), only its costs (12) or the ground.
     pub fn edit(&mut self, kind: u8, random: &mut Rng) {
         let tile = self.tile(random);
         let (point, symbol) = (self.rules.point(tile), ['@', '1', '3', 'a'][random.usize(..4)]);
@@ -149,11 +196,11 @@ impl Trial {
                 for (offset, facing) in self.rules.edges() {
                     if random.u8(..3) == 0 {
                         edges = edges.no_exit(facing);
-                        closed.push((point, point + offset));
+                        closed.push((point, self.rules.fold(point + offset)));
                     }
                     if random.u8(..3) == 0 {
                         edges = edges.no_entry(facing);
-                        closed.push((point + offset, point));
+                        closed.push((self.rules.fold(point + offset), point));
                     }
                 }
                 let entity = self.game.tile(self.game.map, tile);
@@ -177,12 +224,45 @@ impl Trial {
                 let (entity, _) = self.links.swap_remove(random.usize(..self.links.len()));
                 self.game.entity(entity).get_mut::<Link>().unwrap().enabled = false;
             }
+            9 => {
+                let (mut edges, mut steps) = (EdgeTerrain::default(), Vec::new());
+                for (offset, facing) in self.rules.edges() {
+                    let ([out, back], other) = (
+                        [(); 2].map(|()| [0, 0, 0, 1, 1, 2, 3][random.usize(..7)]),
+                        self.rules.fold(point + offset),
+                    );
+                    edges = edges.leaving(facing, Terrain(out)).entering(facing, Terrain(back));
+                    steps.extend(
+                        [(point, other, out), (other, point, back)].into_iter().filter(|step| step.2 != 0),
+                    );
+                }
+                let entity = self.game.tile(self.game.map, tile);
+                self.game.entity(entity).insert(edges);
+                self.rivers.insert(tile, steps);
+            }
+            10 => {
+                let entity = self.game.tile(self.game.map, tile);
+                self.game.entity(entity).insert(if random.bool() { Sight::Clear } else { Sight::Opaque });
+            }
+            11 | 12 => {
+                let mut overlay = self.game.app.world_mut().get_mut::<Overlay>(self.overlay).unwrap();
+                match random.u8(..3) * u8::from(kind == 11) {
+                    0 => overlay.set_cost(tile, [None, Some(1), Some(6)][random.usize(..3)]),
+                    1 => overlay.hide(tile),
+                    _ => overlay.reveal(tile),
+                }
+            }
             _ => self.edit_ground(random),
         }
     }
 
-    /// The map as the plain unit sees it, or an [`amphibian`].
+    /// The map as the plain unit knows it, or an [`amphibian`].
     pub fn model(&self, profile: Option<&Profile>) -> Model {
+        let overlay = profile.and_then(|profile| self.game.get::<Overlay>(*profile.overlays().first()?));
+        self.model_under(profile, overlay.unwrap_or(&default()))
+    }
+
+    pub fn model_under(&self, profile: Option<&Profile>, overlay: &Overlay) -> Model {
         let mut model =
             Model { size: profile.map_or(1, |profile| profile.size().into()), ..self.rules.clone() };
         for (&tile, &symbol) in &self.ground {
@@ -197,19 +277,35 @@ impl Trial {
             };
             let terrain_cost = all.iter().try_fold(1, |dearest, &symbol| Some(price(symbol)?.max(dearest)));
             let cost = all.iter().filter_map(|symbol| symbol.to_digit(10)).max().unwrap_or(1);
-            model.costs.extend(
-                terrain_cost
-                    .filter(|_| !all.contains(&'@'))
-                    .map(|terrain| (point, u64::from(cost.max(terrain)))),
-            );
+            let truth = terrain_cost.filter(|_| !all.contains(&'@')).map(|terrain| cost.max(terrain));
+            let known = if overlay.is_hidden(tile) { Some(1) } else { truth }.zip(overlay.cost(tile));
+            model.costs.extend(known.map(|(cost, least)| (point, cost.max(least.into()).into())));
+            if !overlay.is_hidden(tile) {
+                let terrain =
+                    all.iter().filter_map(|&symbol| "ab".find(symbol)).max().map_or(0, |last| last + 1);
+                model.terrains.insert(point, terrain as u8);
+                model.closed.extend(self.edges.get(&tile).into_iter().flatten());
+                for &(from, to, terrain) in self.rivers.get(&tile).into_iter().flatten() {
+                    match TOLLS[usize::from(profile.is_some())][usize::from(terrain) - 1] {
+                        Some(toll) => {
+                            _ = model
+                                .tolls
+                                .entry((from, to))
+                                .and_modify(|known| *known = u64::from(toll).max(*known))
+                                .or_insert(toll.into())
+                        }
+                        None => _ = model.closed.insert((from, to)),
+                    }
+                }
+            }
         }
-        model.closed = self.edges.values().flatten().copied().collect();
+        model.transitions.extend([((0, 1), 5), ((0, 2), 2)].into_iter().filter(|_| self.has_transitions));
         model.links = self.links.iter().flat_map(|link| link.1.clone()).collect();
         model
     }
 
     /// Lets the plugin see the edits, with its indices anywhere from untouched to ready.
-    fn settle(&mut self, random: &mut Rng) {
+    pub fn settle(&mut self, random: &mut Rng) {
         self.game.set_budget([1, 30, 2000][random.usize(..3)]);
         self.game.update();
         if random.bool() {
@@ -218,7 +314,7 @@ impl Trial {
         }
     }
 
-    fn answer(
+    pub fn answer(
         &mut self,
         random: &mut Rng,
         start: TilePos,
@@ -229,10 +325,13 @@ impl Trial {
             return self.game.ask(|pathfinder| pathfinder.at(start).with_profile(profile).path_to(request));
         }
         self.game.set_budget([5, 2000][random.usize(..2)]);
-        self.game.order(request.starting_at(start), profile.cloned().unwrap_or_default())
+        let answer = self.game.order(request.starting_at(start), profile.cloned().unwrap_or_default());
+        // The order may have revealed a wall, which the next question must know of.
+        self.game.update();
+        answer
     }
 
-    fn check_plain_questions(&mut self, random: &mut Rng) {
+    pub fn check_plain_questions(&mut self, random: &mut Rng) {
         let (model, start) = (self.model(None), self.tile(random));
         // The way out from under a building has tests of its own.
         if model.is_buried(model.point(start)) && !self.things.is_empty() {
@@ -313,9 +412,13 @@ impl Trial {
         (rules, no_stops)
     }
 
-    fn check_any_question(&mut self, random: &mut Rng, profile: Option<&Profile>) {
+    pub fn check_any_question(&mut self, random: &mut Rng, profile: Option<&Profile>) {
         let (mut model, start) = (self.model(profile), self.tile(random));
-        if model.is_buried(model.point(start)) && !self.things.is_empty() {
+        if model.is_buried(model.point(start))
+            && (!self.things.is_empty()
+                || profile.is_some_and(|profile| !profile.overlays().is_empty())
+                || !self.rivers.is_empty())
+        {
             return;
         }
         let count = [0, 0, 3, 30][random.usize(..4)];

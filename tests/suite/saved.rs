@@ -5,6 +5,7 @@ use std::path::{Path as FilePath, PathBuf};
 use bevy::{
     asset::LoadState,
     ecs::entity::EntityHashMap,
+    math::CompassOctant,
     prelude::*,
     world_serialization::{DynamicWorld, DynamicWorldBuilder, WorldSerializationPlugin},
 };
@@ -48,6 +49,52 @@ fn named(game: &mut Game, name: &str) -> Entity {
     names.iter(game.world()).find(|(_, other)| other.as_str() == name).unwrap().0
 }
 
+/// The same for the units that format 0.2 added.
+const LATER_GOALS: [(&str, (u32, u32)); 4] =
+    [("scout", (9, 4)), ("courier", (8, 4)), ("archer", (8, 2)), ("marcher", (5, 0))];
+
+/// Adds each component and each setting of an order that is new in format 0.2.
+fn add_game_rules(game: &mut Game) {
+    let hall = game.map;
+    let mut fog = Overlay::hidden();
+    fog.set_cost(at(8, 2), Some(9));
+    let fog = game.spawn((Name::new("fog"), fog, OnMap(hall)));
+    let ford = EdgeTerrain::default().across(CompassOctant::South, Terrain(1));
+    game.spawn((Name::new("ford"), Footprint::default().at(at(9, 3)), ford, OnMap(hall)));
+    game.spawn((Name::new("smoke"), Footprint::new(2, 1).at(at(7, 2)), Sight::Opaque, OnMap(hall)));
+    let [scout, courier, archer, marcher] = LATER_GOALS.map(|(name, _)| {
+        let unit = game.walker((hall, at(0, 0)), 7.0);
+        game.entity(unit).insert((Name::new(name), OnMap(hall), FollowPath::new(7.0).turning_mid_step())).id()
+    });
+    let profile = Profile::default().with_overlay(fog).with_edge_cost(Terrain(1), 2).with_transition_cost(
+        Terrain(0),
+        Terrain(1),
+        3,
+    );
+    game.entity(scout).insert((profile, PathRequest::to(at(9, 4))));
+    game.send(courier, PathRequest::to(at(5, 1)).then(PathRequest::to(at(8, 4)).keep_following()));
+    game.send(
+        archer,
+        PathRequest::to(at(9, 4))
+            .within_sight(3)
+            .with_rules(QueryRules::default().no_stopping([at(8, 1), at(7, 2)])),
+    );
+    game.entity(marcher).insert((Turns::new(50), PathRequest::to(at(9, 0))));
+}
+
+fn assert_game_rules_hold(mut game: Game) {
+    let units = LATER_GOALS.map(|(name, _)| named(&mut game, name));
+    game.run(400);
+    let ends = units.map(|unit| (game.ask(|ask| ask.at_unit(unit).unwrap().cell()), game.status(unit)));
+    let statuses = [PathStatus::Arrived, PathStatus::Resting, PathStatus::Arrived, PathStatus::Resting];
+    assert_eq!(
+        ends,
+        std::array::from_fn(|unit| (at(LATER_GOALS[unit].1.0, LATER_GOALS[unit].1.1).into(), statuses[unit]))
+    );
+    assert_eq!(game.ask(|ask| ask.at_unit(units[0])?.path_to(at(8, 2))).map(|path| path.cost()), Ok(104));
+    assert_eq!(game.get::<Turns>(units[3]).map(|turns| turns.left()), Some(0));
+}
+
 fn castle_in_mid_walk() -> Game {
     let mut game = new_game();
     spawn_maps(&mut game);
@@ -75,6 +122,7 @@ fn castle_in_mid_walk() -> Game {
     let paths = [previewed.1.clone(), scripted.1].map(|request| preview(&mut game, request));
     game.entity(previewed.0).insert((previewed.1, paths[0].clone()));
     game.entity(scripted.0).insert(paths[1].clone());
+    add_game_rules(&mut game);
     game.run(21);
     game
 }
@@ -162,8 +210,10 @@ fn assert_all_arrive(mut game: Game) {
 #[test]
 fn units_saved_in_mid_walk_go_on_and_arrive() {
     let file = write("castle", &save(&mut castle_in_mid_walk()));
-    assert_all_arrive(load_castle(&file, false));
-    assert_all_arrive(load_castle(&file, true));
+    for is_reversed in [false, true] {
+        assert_all_arrive(load_castle(&file, is_reversed));
+        assert_game_rules_hold(load_castle(&file, is_reversed));
+    }
 }
 
 #[test]
@@ -183,6 +233,9 @@ fn a_scene_from_each_version_still_opens() {
         let file = FilePath::new(env!("CARGO_MANIFEST_DIR"))
             .join(format!("tests/fixtures/castle-{version}.scn.ron"));
         assert_all_arrive(load_castle(&file, false));
+        if version != "0.1" {
+            assert_game_rules_hold(load_castle(&file, false));
+        }
     }
 }
 
@@ -190,10 +243,14 @@ fn a_scene_from_each_version_still_opens() {
 fn plain_data_is_saved_with_its_shape_and_its_edges() {
     use bevy_ecs_tilemap::prelude::*;
     let mut tiles = nav_tiles(".3../.@ a");
-    tiles.set_edges(at(2, 0), ClosedEdges::default().wall(bevy::math::CompassOctant::East));
+    tiles.set_edges(at(2, 0), ClosedEdges::default().wall(CompassOctant::East));
     let shape = (TilemapType::Hexagon(HexCoordSystem::RowOdd), TilemapGridSize::new(20.0, 30.0));
     let mut old = new_game();
-    let map = old.spawn((NavMap::default(), tiles.clone(), shape));
+    let settings = NavMap::default()
+        .with_edge_cost(Terrain(2), 3)
+        .with_transition_cost(Terrain(1), Terrain(0), 2)
+        .with_terrain_sight(Terrain(1), Sight::Opaque);
+    let map = old.spawn((settings.clone(), tiles.clone(), shape));
     old.update();
     let registry = old.world().resource::<AppTypeRegistry>().clone();
     let scene = DynamicWorldBuilder::from_world(old.world(), &registry.read()).extract_entity(map).build();
@@ -202,7 +259,10 @@ fn plain_data_is_saved_with_its_shape_and_its_edges() {
     let mut game = new_game();
     read(&file, &mut game).write_to_world(game.world(), &mut default()).unwrap();
     game.update();
-    assert_eq!(game.world().query::<&NavTiles>().single(game.app.world()).unwrap(), &tiles);
+    assert_eq!(
+        game.world().query::<(&NavTiles, &NavMap)>().single(game.app.world()).unwrap(),
+        (&tiles, &settings)
+    );
     assert_eq!(game.centre(at(1, 1)), old.centre(at(1, 1)));
     assert_eq!(game.cost(at(0, 0), at(2, 0)), Ok(40));
     assert_eq!(game.cost(at(0, 0), at(3, 0)), Err(PathError::Unreachable));

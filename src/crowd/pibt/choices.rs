@@ -88,7 +88,7 @@ pub(crate) fn can_pass_by(grid: &Grid, side: IVec2) -> bool {
 impl Traffic<'_> {
     /// The direction of the step between two tiles, if the step rule and the agent's filter allow it.
     pub fn legal_step(&self, id: AgentId, from: IVec2, to: IVec2) -> Option<Dir> {
-        let (agent, dir) = (&self.agents[id], Dir::from_offset(to - from)?);
+        let (agent, dir) = (&self.agents[id], self.agents[id].dir_between(from, to)?);
         let nav_grid = self.nav_grid(id)?;
         // A unit that has been built over keeps to its way out.
         let is_leaving =
@@ -112,7 +112,7 @@ impl Traffic<'_> {
             .rules
             .topology
             .crosses_corner(dir)
-            .then(|| dir.sides().map(|side| agent.at.point + side.offset()));
+            .then(|| dir.sides().map(|side| agent.after(agent.at.point, side)));
         Some(Choice {
             to: agent.at.at(to),
             link: None,
@@ -169,10 +169,10 @@ impl Traffic<'_> {
 
         let mut ranked = SmallVec::<(i64, u32, Choice), 9>::new();
         for dir in grid.rules.topology.dirs() {
-            let point = agent.at.point + dir.offset();
+            let point = agent.after(agent.at.point, dir);
             let is_next = agent.local_path.next() == Some(point);
             let is_backward = || {
-                let heading = agent.local_path.next().map_or(IVec2::ZERO, |next| next - agent.at.point);
+                let heading = agent.local_path.next().map_or(IVec2::ZERO, |next| agent.way_to(next));
                 grid.rules.topology.dot(heading.as_dvec2(), dir.offset().as_dvec2()) < 0.0
             };
             if is_next && !weighs_next || !must_move && is_backward() {
@@ -304,10 +304,10 @@ impl Traffic<'_> {
                 while point != target {
                     let moves = grid.rules.topology.dirs().into_iter();
                     let heads_there = |&dir: &Dir| {
-                        distance(point + dir.offset(), target) + i64::from(grid.length(dir))
+                        distance(agent.after(point, dir), target) + i64::from(grid.length(dir))
                             == distance(point, target)
                     };
-                    let mut onward = moves.filter(heads_there).map(|dir| point + dir.offset());
+                    let mut onward = moves.filter(heads_there).map(|dir| agent.after(point, dir));
                     point = onward.find(|&next| {
                         let is_fit = || next != start && cost_of(next) <= cost_of(target) && is_usable(next);
                         self.legal_step(id, point, next).is_some() && (next == target || is_fit())

@@ -12,7 +12,7 @@ use crate::{
         agent::{AgentId, Booking},
         occupancy::Claims,
     },
-    grid::{Dir, Site},
+    grid::Site,
 };
 
 /// A booking holds for so many seconds, which is longer than any nap.
@@ -22,7 +22,7 @@ impl Traffic<'_> {
     /// The tiles that an agent needs for a step, and is not on.
     pub(super) fn tiles_for(&self, id: AgentId, choice: &Choice) -> SmallVec<Site, 5> {
         let agent = &self.agents[id];
-        match Dir::from_offset(choice.to.point - agent.at.point) {
+        match agent.dir_between(agent.at.point, choice.to.point) {
             Some(dir) if agent.is_big() && choice.link.is_none() => {
                 agent.tiles_ahead(agent.at.point, dir).map(|tile| agent.at.at(tile)).collect()
             }

@@ -116,7 +116,7 @@ impl Traffic<'_> {
         };
         exits(tile)
             .into_iter()
-            .map(|dir| tile + dir.offset())
+            .map(|dir| self.agents[id].after(tile, dir))
             .filter(|&point| point != from && !is_filled(point))
             .collect()
     }

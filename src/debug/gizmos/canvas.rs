@@ -83,6 +83,23 @@ impl Canvas<'_> {
         self.drawing.line_2d(from, to, color);
     }
 
+    /// The way between two positions, which leads across the seam if they are a step apart there.
+    fn way(&self, from: DVec2, to: DVec2) -> DVec2 {
+        let shortest = self.transform.wrap.shortest_line(to - from);
+        if shortest.abs().max_element() < 2.0 { shortest } else { to - from }
+    }
+
+    /// A line that a unit would walk. Across the seam, it leaves one edge and comes in at the other.
+    pub fn walk(&mut self, from: DVec2, to: DVec2, color: Color) {
+        match self.way(from, to) {
+            way if way == to - from => self.line(from, to, color),
+            way => {
+                self.line(from, from + way / 2.0, color);
+                self.line(to - way / 2.0, to, color);
+            }
+        }
+    }
+
     /// A line to a tile of any map.
     pub fn line_to_map(&mut self, from: IVec2, other: &MapTransform, to: IVec2, color: Color) {
         let to = self.sheet.inverse() * other.plane.lift(other.world(to.as_dvec2()), 0.0);
@@ -111,7 +128,8 @@ impl Canvas<'_> {
     pub fn pointer(&mut self, point: IVec2, towards: IVec2, scale: f32, color: Color) {
         let centre = self.on_sheet(point.as_dvec2());
         let length = self.inner_box().min_element() * scale;
-        let half = (self.on_sheet(towards.as_dvec2()) - centre).normalize_or_zero() * length;
+        let towards = point.as_dvec2() + self.way(point.as_dvec2(), towards.as_dvec2());
+        let half = (self.on_sheet(towards) - centre).normalize_or_zero() * length;
         self.drawing.arrow_2d(centre - half, centre + half, color).with_tip_length(length * 0.7);
     }
 

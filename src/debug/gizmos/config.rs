@@ -32,7 +32,7 @@ pub struct PathGizmos {
     pub route: bool,
     /// Colours the closed nodes by the order in which they were expanded.
     pub heat: bool,
-    /// Blocked tiles, costs, closed edges and links, as a unit without a profile sees them.
+    /// Blocked tiles, costs, closed and costly edges, and links, as a unit without a profile sees them.
     pub costs: bool,
     /// Gives each set of tiles that can reach each other a colour.
     pub regions: bool,
@@ -54,7 +54,7 @@ pub struct PathGizmos {
     pub heat_colors: [Color; 2],
     /// Blocked tiles and closed edges.
     pub blocked_color: Color,
-    /// Costs and links.
+    /// Costs, costly edges and links.
     pub cost_color: Color,
 }
 

@@ -11,7 +11,7 @@ use super::{
 use crate::{
     flow::Fields,
     graph::NavGrid,
-    grid::{Area, DirSet, outline},
+    grid::{Area, outline},
     map::{Maps, ProfileGraph, ProfileGraphs},
 };
 
@@ -51,8 +51,8 @@ pub(super) fn draw_maps(
             let in_view = screen
                 .tiles(canvas.transform)
                 .map_or(Some(nav_grid.grid.area), |tiles| tiles.overlap(nav_grid.grid.area));
-            for point in in_view.into_iter().filter(|area| area.count() <= MOST_TILES).flat_map(Area::points)
-            {
+            let points = in_view.into_iter().filter(|area| area.count() <= MOST_TILES).flat_map(Area::points);
+            for point in points.filter(|&point| map.site_at(point).point == point) {
                 if layers.regions
                     && let Some(region) = nav_grid.regions.at(&nav_grid.grid, point)
                 {
@@ -100,11 +100,17 @@ fn draw_cost(canvas: &mut Canvas, nav_grid: &NavGrid, point: IVec2, screen: &Scr
         }
         cost => canvas.tile(point, 0.1 + 0.08 * f64::from(cost.min(8)), layers.cost_color),
     }
-    let closed: DirSet = grid.fence(grid.index(point)).edges();
-    for normal in closed.into_iter().map(|dir| dir.offset().as_dvec2()) {
+    let index = grid.index(point);
+    for dir in topology.edges() {
+        let color = match grid.fence(index).edges().has(dir) {
+            true => layers.blocked_color,
+            false if grid.is_open(index) && grid.toll(index, dir) > 0 => layers.cost_color,
+            false => continue,
+        };
+        let normal = dir.offset().as_dvec2();
         let mut ends = outline(topology, 0.0).filter(|&corner: &DVec2| topology.dot(corner, normal) > 0.49);
         if let Some((a, b)) = ends.next().zip(ends.next()) {
-            canvas.line(centre + a, centre + b, layers.blocked_color);
+            canvas.line(centre + a, centre + b, color);
         }
     }
 }

@@ -20,7 +20,7 @@ pub(super) fn draw_explored(
 ) {
     if layers.jumps {
         for [from, to] in log.trace().scans(log.position()).filter(|[from, _]| from.map == map) {
-            canvas.line(from.point.as_dvec2(), to.point.as_dvec2(), layers.jump_color);
+            canvas.walk(from.point.as_dvec2(), to.point.as_dvec2(), layers.jump_color);
         }
     }
     for node in nodes.iter().filter(|node| node.site.map == map) {
@@ -101,7 +101,7 @@ impl Highlights {
         for step in path.steps() {
             let position = (step.map == map.entity).then(|| step.on_lattice(map));
             if let (Some(from), Some(to), None) = (previous, position, step.link) {
-                canvas.line(from, to, layers.route_color.with_alpha(0.55));
+                canvas.walk(from, to, layers.route_color.with_alpha(0.55));
             }
             position.into_iter().for_each(|position| canvas.dot(position, layers.route_color));
             previous = position;

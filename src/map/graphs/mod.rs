@@ -119,6 +119,11 @@ impl ProfileGraphs {
             .map(|graph| &mut graph.graph)
     }
 
+    /// Whether some unit may go by an overlay.
+    pub fn has_overlays(&self) -> bool {
+        self.list.iter().any(|graph| !graph.profile.overlays().is_empty())
+    }
+
     pub fn indices_ready(&self) -> bool {
         self.list.iter().all(|graph| graph.idle_ticks > 0 || graph.is_built() && graph.graph.indices_ready())
     }
@@ -170,7 +175,18 @@ impl ProfileGraphs {
         self.list.iter_mut().skip(1).for_each(|graph| graph.idle_ticks = graph.idle_ticks.max(1));
 
         let declared = maps.list.iter().flat_map(|map| &map.settings.profiles);
-        for profile in declared.chain(self.carried.keys()).filter(|profile| profile.is_valid()) {
+        let mut wanted: Vec<_> =
+            declared.chain(self.carried.keys()).filter(|profile| profile.is_valid()).collect();
+        // The order of the graphs must not depend on entity ids.
+        let age = |overlay: &Entity| {
+            let age = maps.overlays.iter().position(|known| known == overlay);
+            if age.is_none() {
+                warn_once!("A Profile names {overlay} as an overlay, but that has no Overlay.");
+            }
+            age
+        };
+        wanted.sort_by_cached_key(|profile| profile.overlays().iter().map(age).collect::<Vec<_>>());
+        for profile in wanted {
             let position =
                 self.list.iter().position(|graph| graph.serves(profile, maps)).unwrap_or_else(|| {
                     self.graphs_made += 1;
@@ -228,7 +244,7 @@ pub(crate) fn update_graphs(mut maps: ResMut<Maps>, graphs: ResMut<ProfileGraphs
     if graphs.list.is_empty()
         || maps.rearranged
         || !link_edits.is_empty()
-        || maps.list.iter().any(|map| !map.dirty.is_empty())
+        || maps.list.iter().any(|map| !map.dirty.is_empty() || !map.dirty_overlays.is_empty())
     {
         let mut terrains: Vec<TerrainSet> = maps.list.iter().map(|map| map.terrains).collect();
         if graphs.list.is_empty() {
@@ -244,6 +260,7 @@ pub(crate) fn update_graphs(mut maps: ResMut<Maps>, graphs: ResMut<ProfileGraphs
         }
         for (map, terrains) in maps.list.iter_mut().zip(terrains) {
             has_new_terrain |= std::mem::replace(&mut map.terrains, terrains) != terrains;
+            map.dirty_overlays = Vec::new();
             // Reading a whole map is outside the budget anyway.
             let edited: u64 = std::mem::take(&mut map.dirty).iter().map(|area| area.count()).sum();
             is_loading |= 2 * edited > map.grid_bounds.iter().map(|bounds| bounds.count()).sum();

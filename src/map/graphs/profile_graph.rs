@@ -45,16 +45,24 @@ impl ProfileGraph {
         self.unread.is_empty()
     }
 
-    /// Whether `profile` has this graph's size, and its costs on every terrain that the maps have.
+    /// Whether `profile` has this graph's size and overlays, and its costs on every terrain that the maps have.
     pub fn serves(&self, profile: &Profile, maps: &Maps) -> bool {
-        profile.size() == self.profile.size()
+        (profile.size(), profile.overlays()) == (self.profile.size(), self.profile.overlays())
             && maps.list.iter().all(|map| {
                 let [own, other] =
                     [&self.profile, profile].map(|profile| profile.prices(&map.settings.terrains));
-                map.terrains
-                    .iter()
-                    .map(|terrain| Surface { cost: 1, terrain })
-                    .all(|surface| own(surface) == other(surface))
+                let [own_edges, other_edges] =
+                    [&self.profile, profile].map(|profile| map.edge_prices(profile));
+                let costs_the_same = |terrain| {
+                    own(Surface { cost: 1, terrain }) == other(Surface { cost: 1, terrain })
+                        && own_edges.crossing(terrain) == other_edges.crossing(terrain)
+                };
+                let mut transitions = own_edges.transitions().chain(other_edges.transitions());
+                map.terrains.iter().all(costs_the_same)
+                    && transitions.all(|(from, to)| {
+                        own_edges.transition(from, to) == other_edges.transition(from, to)
+                            || !(map.terrains.has(from) && map.terrains.has(to))
+                    })
             })
     }
 
@@ -72,7 +80,7 @@ impl ProfileGraph {
             }
             let band = Area { max: area.max.with_y(area.max.y.min(split - 1)), ..area };
             *work -= work::BUILD * band.count() as Work;
-            self.write(&maps.list[number], band, terrains.get_mut(number).unwrap_or(&mut default()));
+            self.write(&maps.list[number], band, false, terrains.get_mut(number).unwrap_or(&mut default()));
         }
         self.graph.settle();
     }
@@ -86,30 +94,66 @@ impl ProfileGraph {
         self.edits.extend(link_edits);
         for (number, map) in maps.list.iter().enumerate() {
             let (id, body) = (MapId::from(map.entity), map.body(self.profile.size()));
-            for &dirty in &map.dirty {
+            let overlaid =
+                map.dirty_overlays.iter().filter(|(overlay, _)| self.profile.overlays().contains(overlay));
+            let overlaid: Vec<_> = overlaid.map(|&(_, area)| (area, true)).collect();
+            for (dirty, is_overlay) in map.dirty.iter().map(|&area| (area, false)).chain(overlaid) {
                 let area = body.places_over(dirty);
                 let is_unread = |&(other, unread): &(MapId, Area)| other == id && unread.covers(dirty);
                 if was_built && self.unread.iter().any(is_unread) {
                     self.edits.push((id, Change::anything(area)));
                 } else {
-                    let changes = self.write(map, area, terrains.get_mut(number).unwrap_or(&mut default()));
-                    self.edits.extend(changes.into_iter().map(|change| (id, change)));
+                    let changes =
+                        self.write(map, area, is_overlay, terrains.get_mut(number).unwrap_or(&mut default()));
+                    // An edit beside the seam matters to steps on its far side.
+                    let wrap = &map.transform.wrap;
+                    let images = |change: Change| {
+                        let areas = wrap.shifts().map(move |shift| change.area.shifted(shift));
+                        areas
+                            .filter(|area| wrap.meets_map(area.grown(2)))
+                            .map(move |area| (id, Change { area, ..change }))
+                    };
+                    self.edits.extend(changes.into_iter().flat_map(images));
                 }
             }
         }
         self.build(maps, terrains, &mut if was_built { work::UNLIMITED } else { 0 });
     }
 
-    /// Reads the places of `area` into each grid that has some of them.
-    fn write(&mut self, map: &MapState, area: Area, terrains: &mut TerrainSet) -> SmallVec<Change, 1> {
-        let count = self.graph.nav_grids().len();
-        let write = |number: usize| {
-            let NavGrid { map: id, ref grid, body, .. } = self.graph.nav_grids()[number];
-            let places = if id.entity() == map.entity { area.overlap(grid.area)? } else { return None };
-            let tiles = map.read(body.tiles_under(places), &self.profile, terrains);
-            self.graph.edit(number, |nav_grid| nav_grid.write(places, &tiles))
-        };
-        (0..count).filter_map(write).collect()
+    /// Reads the places of `area` into each grid that has some of them. `is_overlay` says that only an overlay has changed.
+    fn write(
+        &mut self,
+        map: &MapState,
+        area: Area,
+        is_overlay: bool,
+        terrains: &mut TerrainSet,
+    ) -> SmallVec<Change, 1> {
+        let (profile, wrap, mut changes) = (&self.profile, &map.transform.wrap, SmallVec::new());
+        for number in 0..self.graph.nav_grids().len() {
+            let nav_grid @ &NavGrid { map: id, body, .. } = &self.graph.nav_grids()[number];
+            if id.entity() != map.entity {
+                continue;
+            }
+            let bounds = nav_grid.grid.area;
+            let has_tolls = nav_grid.grid.has_tolls() || map.has_tolls(profile);
+            let reads_sight = !is_overlay && (nav_grid.has_own_sight() || map.has_own_sight(profile));
+            for places in wrap.images_in(area, bounds).filter(|&places| wrap.meets_map(places)) {
+                let under = body.tiles_under(places);
+                let tiles = map.read(under, profile, terrains);
+                changes.extend(self.graph.edit(number, |nav_grid| nav_grid.write(places, &tiles)));
+                if reads_sight {
+                    let tiles = map.read_sight(under, profile);
+                    changes.extend(self.graph.edit(number, |nav_grid| nav_grid.write_sight(places, &tiles)));
+                }
+            }
+            for places in
+                wrap.images_in(area.grown(1), bounds).filter(|&places| has_tolls && wrap.meets_map(places))
+            {
+                let tolls = map.read_tolls(places, body, profile);
+                changes.extend(self.graph.edit(number, |nav_grid| nav_grid.write_tolls(places, &tolls)));
+            }
+        }
+        changes
     }
 
     /// Gives each of the grid bounds of each map a nav grid. Those that are new are left unread.

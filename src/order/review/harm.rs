@@ -33,7 +33,7 @@ pub(crate) fn harm_to(
     let is_current = |point: PathPoint| {
         maps.get(point.map).is_some_and(|map| map.status == Status::Ready && map.transform.kind == point.kind)
     };
-    if !is_current(path.point()) {
+    if !is_current(path.point()) || is_freed(path, filter, graph) {
         return Harm::Cut(0);
     }
     let (mut good, mut is_dearer) = (0, false);
@@ -42,7 +42,12 @@ pub(crate) fn harm_to(
         if good >= horizon {
             break;
         }
-        let dir = Dir::from_offset((to.point - from.point).signum());
+        let way = if is_hop {
+            graph.wrap_of(from.site().map).shortest(to.point - from.point)
+        } else {
+            to.point - from.point
+        };
+        let dir = Dir::from_offset(way.signum());
         for first in (0..i32::from(steps)).step_by(PIECE as usize) {
             let count = (i32::from(steps) - first).min(PIECE);
             let point =
@@ -62,7 +67,7 @@ pub(crate) fn harm_to(
                         (nav_grid.grid.cost_at(if is_hop { to.point } else { point(step + 1).point }) != 0)
                             .then_some(false)
                     }
-                    Some(dir) if !is_hop => {
+                    Some(dir) if !is_hop || to.link.is_none() && path.radius.is_none() => {
                         nav_grid.step(point(step).point, dir, filter).map(|cost| cost > step_cost)
                     }
                     _ => is_hop_dearer(&stretch, path.radius, nav_grid, filter, graph),
@@ -73,6 +78,18 @@ pub(crate) fn harm_to(
         }
     }
     if is_dearer { Harm::Dearer } else { Harm::None }
+}
+
+/// Whether a path still leads out through walls, though an edit has opened a shorter way.
+pub(super) fn is_freed(path: &Path, filter: &QueryFilter, graph: &NavGraph) -> bool {
+    let exit_steps = (path.exit_steps as usize).saturating_sub(path.steps_taken());
+    exit_steps > 0
+        && path.points().take(exit_steps).zip(1..).any(|(point, number)| {
+            graph.nav_grid_at(point.site()).is_some_and(|nav_grid| {
+                nav_grid.cost_at(point.point, filter) != 0
+                    || number < exit_steps && nav_grid.steps(point.point, filter).next().is_some()
+            })
+        })
 }
 
 /// Whether a link or a smoothed step has become dearer, or `None` if it cannot be taken.
@@ -88,6 +105,7 @@ fn is_hop_dearer(
             |other: &&LinkEdge| other.id == link.to_bits() && Some(other.to) == graph.spot(to.site());
         return Some(graph.links_under(graph.spot(from.site())?.id, filter).find(is_same)?.cost > step_cost);
     }
+    let to = PathPoint { point: from.point + nav_grid.grid.rules.wrap.shortest(to.point - from.point), ..to };
     let dir = Dir::from_offset((to.point - from.point).signum());
     let position = |point: PathPoint| point.point.as_dvec2() + point.offset.as_dvec2();
     let line = Line { topology: nav_grid.grid.rules.topology, from: position(from), to: position(to) };
@@ -98,5 +116,9 @@ fn is_hop_dearer(
     let is_blocked = |tile: IVec2| tile != from.point && nav_grid.cost_at(tile, filter) == 0;
     let is_clear = is_plain || line.first_hit(f64::from(radius?) - 1e-4, is_blocked).is_none();
     let is_legal = dir.is_none_or(|dir| nav_grid.can_cross(from.point, dir, filter));
-    (is_legal && is_clear).then(|| dir.is_some() && nav_grid.cost_at(to.point, filter) > to.tile_cost)
+    // A smoothed step does not tell what toll it paid.
+    let has_toll =
+        |dir| nav_grid.grid.index_of(from.point).is_some_and(|index| nav_grid.grid.toll(index, dir) > 0);
+    (is_legal && is_clear)
+        .then(|| dir.is_some_and(|dir| has_toll(dir) || nav_grid.cost_at(to.point, filter) > to.tile_cost))
 }

@@ -10,7 +10,10 @@ use std::collections::VecDeque;
 
 use bevy::{ecs::entity_disabling::Disabled, platform::collections::HashMap, prelude::*};
 
-use self::{harm::PIECE, shortcuts::Eased};
+use self::{
+    harm::{PIECE, is_freed},
+    shortcuts::Eased,
+};
 use super::{
     resolutions::Resolutions,
     state::{Order, OrderEvent, OrderState, Orders, Replan, ReviewState, drop_path},
@@ -116,7 +119,12 @@ pub(super) fn review_paths(
                 is_unchecked || hindered.get(&(id, block_of(site))).is_some_and(|&on| !has_come(on, since))
             }
         };
-        let is_leaving = path.as_ref().is_some_and(|path| (path.steps_taken() as u32) < path.exit_steps);
+        let is_leaving = path.as_ref().is_some_and(|path| {
+            (path.steps_taken() as u32) < path.exit_steps
+                && !graph
+                    .zip(orders.get(unit))
+                    .is_some_and(|(graph, order)| is_freed(path, &order.filter, &graph.graph))
+        });
         let turned = !is_leaving
             && graph.zip(stride).is_some_and(|(graph, stride)| {
                 (is_unchecked || !graph.edits.is_empty()) && turn_back(unit, stride, graph, locator)
@@ -180,7 +188,8 @@ pub(super) fn review_paths(
                 {
                     continue;
                 }
-                Verdict::Shortcut
+                // The end of its path may no longer be far enough, which no comparison of costs would tell.
+                if order.goals.margin.is_away() { Verdict::Replan(Replan::Dearer) } else { Verdict::Shortcut }
             }
         };
         verdicts.push((order.age, unit, verdict));
@@ -214,11 +223,11 @@ fn has_come(due: u32, now: u32) -> bool {
     now.wrapping_sub(due).cast_signed() >= 0
 }
 
-/// Whether an edit has come between the end of a path and the goal that it is to be adjacent to.
+/// Whether an edit has come between the end of a path and the goal that it is to be adjacent to, or to see.
 fn is_out_of_reach(path: &Path, order: &Order, graph: &NavGraph, touched: impl Fn(Site) -> bool) -> bool {
-    order.goals.margin == Margin::NextTo && {
+    matches!(order.goals.margin, Margin::NextTo | Margin::InSight(_)) && {
         let end = path.end_site();
-        touched(end)
+        (order.goals.margin != Margin::NextTo || touched(end))
             && graph
                 .nav_grid_at(end)
                 .is_some_and(|nav_grid| order.goals.goal_at(nav_grid, &order.filter, end.point).is_none())
@@ -233,7 +242,9 @@ fn turn_back(unit: Entity, mut stride: Mut<Stride>, graph: &ProfileGraph, locato
     };
     let Some(map) = locator.maps.get(to.map) else { return false };
     let (site, target) = (map.site(from.cell), map.site(to.cell));
-    let Some(dir) = Dir::from_offset(target.point - site.point) else { return false };
+    let Some(dir) = Dir::from_offset(map.transform.wrap.shortest(target.point - site.point)) else {
+        return false;
+    };
     let is_legal = match graph.graph.nav_grid_at(site) {
         Some(nav_grid) => nav_grid.can_cross(site.point, dir, &default()),
         None => graph.graph.cost_at(target) != 0,

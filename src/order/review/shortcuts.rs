@@ -1,11 +1,13 @@
 //! Whether edits may have opened a better route.
 
+use bevy::math::IVec2;
+
 use crate::{
     graph::{LandmarkBounds, NavGraph, NavGrid},
     grid::{Area, Clusters, MapId, Site},
     map::ProfileGraph,
     path::Path,
-    search::{GoalSet, Target},
+    search::{GoalSet, Margin, Target},
 };
 
 /// The places at which one tick's edits made a step legal or cheaper, in a few rectangles.
@@ -70,7 +72,23 @@ impl<'a> Eased<'a> {
                 };
                 (there + onward).max(by_landmarks.unwrap_or(0)) < rest
             };
+            // An edit near a goal can open a line of sight or a threat's way, far from any route.
+            let reach = match goals.margin {
+                Margin::InSight(_) => {
+                    2 * u64::from(goals.reach())
+                        * self.graph.nav_grid_at(here).map_or(0, |nav_grid| {
+                            nav_grid.least_walk(Area::point(IVec2::ZERO), Area::point(IVec2::X))
+                        })
+                }
+                Margin::Away(cost) => cost.into(),
+                _ => 0,
+            };
+            let is_near = |&Target { site, .. }: &Target| {
+                self.graph.least_cost((site.map, Area::point(site.point)), (map, area)) < reach
+            };
             path.goal_index().is_none()
+                || reach > 0 && (goals.targets.len() > FEW || goals.targets.iter().any(is_near))
+                || goals.margin.is_away() && there < rest
                 || there < rest && (goals.targets.len() > FEW || goals.targets.iter().any(is_cheaper))
         })
     }

@@ -41,9 +41,13 @@ impl Margin {
         }
     }
 
-    /// Whether an edit near a goal can change which open places reach it.
+    pub fn is_away(self) -> bool {
+        matches!(self, Self::Away(_))
+    }
+
+    /// Whether an edit can change which open places reach it.
     pub fn depends_on_tiles(self) -> bool {
-        matches!(self, Self::NextTo | Self::InSight(_))
+        matches!(self, Self::NextTo | Self::InSight(_) | Self::Away(_))
     }
 }
 
@@ -80,11 +84,13 @@ impl GoalSet {
                         && nav_grid.is_in_reach(target.site.point - dir.offset(), dir, filter)
                 };
                 let tiles = self.targets.of_goal(target.goal);
-                let is_goal = |tile: IVec2| {
-                    let tile = nav_grid.grid.rules.wrap.fold(tile);
-                    tiles
+                let wrap = &nav_grid.grid.rules.wrap;
+                // The seam can break the order of the rows.
+                let is_goal = |tile: IVec2| match wrap.is_none() {
+                    true => tiles
                         .binary_search_by_key(&tile.yx().to_array(), |other| other.site.point.yx().to_array())
-                        .is_ok()
+                        .is_ok(),
+                    false => tiles.iter().any(|other| other.site.point == wrap.fold(tile)),
                 };
                 body.steps_to(offset) == 1
                     && body.topology.dirs().into_iter().any(reaches)

@@ -7,11 +7,19 @@ mod referee;
 mod scene;
 
 use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
 use bevy_tilepath::prelude::*;
 use fastrand::Rng;
 
-use self::{referee::Referee, scene::Scene};
-use crate::{game::Game, model::Model, properties::setting};
+use self::{
+    referee::Referee,
+    scene::{Scene, WRAPPED_SIDE},
+};
+use crate::{
+    game::Game,
+    model::{Model, Point},
+    properties::setting,
+};
 
 const OPERATIONS_PER_GAME: u64 = 1000;
 /// In frames. An occupant that gets nowhere tries other routes for 94 seconds, and gives up 30 after.
@@ -30,7 +38,13 @@ impl Chaos {
         let mut game = Game::measured();
         game.use_one_thread();
         let referee = Referee::new(&mut game);
-        Self { scene: Scene::new(Model::random(&mut random), has_crowds), game, random, referee }
+        let mut rules = Model::random(&mut random);
+        if random.u8(..4) == 0 && rules.kind != TilemapType::Isometric(IsoCoordSystem::Staggered) {
+            rules.add_wrap(BVec2::new(true, random.bool()), UVec2::splat(WRAPPED_SIDE), Point::ZERO);
+        }
+        let mut scene = Scene::new(rules, has_crowds);
+        scene.overlays.extend([(); 2].map(|()| game.spawn(())));
+        Self { scene, game, random, referee }
     }
 
     fn frame(&mut self) {

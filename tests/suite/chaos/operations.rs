@@ -6,7 +6,7 @@ use bevy_tilepath::prelude::*;
 
 use super::{
     Chaos,
-    scene::{Joins, PartOf, Scene, Spot},
+    scene::{Joins, PartOf, RIVER, Scene, Spot, WRAPPED_SIDE},
 };
 use crate::{
     game::{TILE, at, describe, ground, picture},
@@ -24,7 +24,7 @@ const LINKS: List = |scene| &mut scene.links;
 const UNITS: List = |scene| &mut scene.units;
 
 /// Each with its share of the operations.
-const OPERATIONS: [(u32, Operation); 31] = [
+const OPERATIONS: [(u32, Operation); 35] = [
     (20, Chaos::spawn_map),
     (4, Chaos::move_map),
     (4, Chaos::change_rules),
@@ -38,6 +38,8 @@ const OPERATIONS: [(u32, Operation); 31] = [
     (3, |chaos| chaos.disable(LAYERS)),
     (40, Chaos::spawn_tile),
     (150, Chaos::edit_tile),
+    (20, Chaos::lay_river),
+    (20, Chaos::edit_overlay),
     (20, Chaos::move_tile),
     (15, |chaos| chaos.despawn(TILES)),
     (10, |chaos| chaos.disable(TILES)),
@@ -52,6 +54,8 @@ const OPERATIONS: [(u32, Operation); 31] = [
     (12, |chaos| chaos.despawn(UNITS)),
     (10, |chaos| chaos.disable(UNITS)),
     (120, Chaos::order),
+    (20, Chaos::order_freely),
+    (10, Chaos::begin_turn),
     (15, Chaos::cancel),
     (15, Chaos::change_budget),
     (40, Chaos::enable),
@@ -86,6 +90,10 @@ impl Chaos {
         for unit in self.living(UNITS).to_vec() {
             let mut follow = self.game.world().get_mut::<FollowPath>(unit).unwrap();
             (follow.speed, follow.paused) = (30.0, false);
+            // A patrol, for one, never ends.
+            if self.referee.is_free(unit) {
+                self.cancel_order_of(unit);
+            }
         }
     }
 
@@ -147,7 +155,8 @@ impl Chaos {
 
     /// A tilemap of which so many tenths have tiles.
     fn add_tilemap(&mut self, largest: u32, tenths: u8) -> Entity {
-        let size = TilemapSize::new(self.random.u32(2..=largest), self.random.u32(2..=largest));
+        let sides = if self.scene.wraps() { WRAPPED_SIDE..=WRAPPED_SIDE } else { 2..=largest };
+        let size = TilemapSize::new(self.random.u32(sides.clone()), self.random.u32(sides));
         let tilemap = self.game.tilemap(&picture(size.x, size.y, |_, _| ' '), self.scene.rules.kind, ());
         for index in 0..size.x * size.y {
             if self.random.u8(..10) < tenths {
@@ -166,9 +175,12 @@ impl Chaos {
     fn spawn_map(&mut self) -> Option<()> {
         self.has_room(MAPS, 2)?;
         let tenths = [0, 9, 10, 10, 10, 10][self.random.usize(..6)];
-        let (map, settings) = (self.add_tilemap(12, tenths), self.scene.rules.nav_map());
+        let (map, settings) = (self.add_tilemap(12, tenths), self.scene.nav_map());
         self.edit(map).insert((settings, PartOf(map, Point::ZERO)));
         self.scene.add_map(map);
+        if let Some(overlay) = self.random.choice(self.scene.overlays.clone()) {
+            self.edit(overlay).insert((Overlay::default(), OnMap(map)));
+        }
         Some(())
     }
 
@@ -185,10 +197,11 @@ impl Chaos {
     }
 
     fn change_rules(&mut self) -> Option<()> {
-        self.scene.rules = Model { kind: self.scene.rules.kind, ..Model::random(&mut self.random) };
+        let Model { kind, wrap, .. } = self.scene.rules.clone();
+        self.scene.rules = Model { kind, wrap, ..Model::random(&mut self.random) };
         for map in self.living(MAPS).to_vec() {
             let search = if self.random.bool() { Search::Fast } else { Search::TileByTile };
-            let settings = self.scene.rules.nav_map().with_search(search);
+            let settings = self.scene.nav_map().with_search(search);
             let settings = if self.random.bool() { settings } else { settings.without_landmarks() };
             self.edit(map).insert(settings);
         }
@@ -201,7 +214,7 @@ impl Chaos {
     }
 
     fn spawn_layer(&mut self) -> Option<()> {
-        self.has_room(LAYERS, 3)?;
+        self.has_room(LAYERS, if self.scene.wraps() { 0 } else { 3 })?;
         let (map, layer) = (self.pick(MAPS)?, self.add_tilemap(6, 6));
         self.scene.layers.push(layer);
         self.edit(layer).insert((NavLayer::of(map), ChildOf(map), PartOf(map, Point::ZERO)));
@@ -253,6 +266,22 @@ impl Chaos {
         Some(())
     }
 
+    fn lay_river(&mut self) -> Option<()> {
+        let (tile, banks) =
+            (self.pick(TILES)?, self.scene.rules.edges().into_iter().filter(|_| self.random.bool()));
+        let edges = banks.fold(EdgeTerrain::default(), |edges, (_, facing)| edges.leaving(facing, RIVER));
+        self.edit(tile).insert(edges);
+        Some(())
+    }
+
+    fn edit_overlay(&mut self) -> Option<()> {
+        let ((map, tile), cost) = (self.spot()?, [None, Some(1), Some(1), Some(5)][self.random.usize(..4)]);
+        let overlay =
+            *self.scene.overlays.iter().find(|&&overlay| self.game.get(overlay) == Some(&OnMap(map)))?;
+        self.edit(overlay).get_mut::<Overlay>()?.set_cost(tile, cost);
+        Some(())
+    }
+
     fn move_tile(&mut self) -> Option<()> {
         let (tile, (tilemap, position)) = (self.pick(TILES)?, self.tile_spot()?);
         *self.edit(tile).get_mut()? = position;
@@ -287,7 +316,9 @@ impl Chaos {
     }
 
     fn profile(&mut self) -> Profile {
-        Profile::default().with_size(1 + u8::from(self.random.u8(..5) == 0))
+        let profile = Profile::default().with_size(1 + u8::from(self.random.u8(..5) == 0));
+        let overlays = if self.random.u8(..4) == 0 { &self.scene.overlays[..] } else { &[] };
+        overlays.iter().copied().fold(profile, Profile::with_overlay)
     }
 
     fn spawn_unit(&mut self) -> Option<()> {
@@ -328,6 +359,7 @@ impl Chaos {
         let mut follow = self.game.app.world_mut().get_mut::<FollowPath>(unit)?;
         follow.speed = [4.0, 13.0, 30.0, 60.0, 200.0][self.random.usize(..5)];
         follow.paused = self.random.u8(..8) == 0;
+        follow.turns_mid_step = self.random.bool();
         Some(())
     }
 
@@ -339,8 +371,35 @@ impl Chaos {
         let unit = self.pick(UNITS)?;
         let own_map = self.game.get::<OnMap>(unit)?.0;
         let goal = if self.random.bool() { self.spot_on(own_map)? } else { self.spot()? };
+        self.game.entity(unit).remove::<Turns>();
         self.game.send(unit, goal);
         self.referee.note_order(unit, Some(self.scene.point(goal.0, goal.1)));
+        Some(())
+    }
+
+    /// Gives an order whose route the referee does not judge.
+    fn order_freely(&mut self) -> Option<()> {
+        let (unit, other, spots) = (self.pick(UNITS)?, self.pick(UNITS)?, [self.spot()?, self.spot()?]);
+        let request = match self.random.u8(..5) {
+            0 => PathRequest::to(spots[0]).then(spots[1]).looping(),
+            1 => PathRequest::to(other).within_sight(3).keep_following(),
+            2 => PathRequest::away_from([other], 40).or_nearest().keep_following(),
+            3 => PathRequest::to(spots[0]).then(other).adjacent(),
+            _ => PathRequest::to(spots[0]).or_nearest(),
+        };
+        if self.random.u8(..3) == 0 {
+            let straight = u32::from(self.scene.rules.step_costs.0);
+            self.game.entity(unit).insert(Turns::new(self.random.u32(..6) * straight));
+        }
+        self.game.send(unit, request);
+        self.referee.note_free_order(unit);
+        Some(())
+    }
+
+    fn begin_turn(&mut self) -> Option<()> {
+        let unit = self.pick(UNITS)?;
+        let turns = self.game.get::<Turns>(unit)?.refilled();
+        self.game.entity(unit).insert(turns);
         Some(())
     }
 
@@ -349,6 +408,7 @@ impl Chaos {
         let goal = self.spot()?;
         GroupMove::new(units, goal).apply(self.game.world());
         for unit in units {
+            self.game.entity(unit).remove::<Turns>();
             let Some(&[Goal::Tile(place)]) = self.game.get::<PathRequest>(unit).map(PathRequest::goals)
             else {
                 panic!("{unit} has no order")
@@ -359,7 +419,10 @@ impl Chaos {
     }
 
     fn cancel(&mut self) -> Option<()> {
-        let unit = self.pick(UNITS)?;
+        self.pick(UNITS).and_then(|unit| self.cancel_order_of(unit))
+    }
+
+    fn cancel_order_of(&mut self, unit: Entity) -> Option<()> {
         self.game.entity(unit).take::<PathRequest>()?;
         self.referee.note_order(unit, None);
         Some(())

@@ -22,6 +22,8 @@ struct Notes {
 struct Unit {
     /// The goal of its standing order.
     goal: Option<Point>,
+    /// It has an order of another kind, and is held only to the promises about its steps and its components.
+    is_free: bool,
     places: Vec<Point>,
     /// The ends of its stride.
     stride: Vec<Point>,
@@ -57,9 +59,18 @@ impl Referee {
 
     pub fn note_order(&mut self, unit: Entity, goal: Option<Point>) {
         let unit = self.units.get_mut(&unit).unwrap();
-        if unit.goal != goal {
+        if unit.goal != goal || unit.is_free {
             *unit = Unit { goal, places: unit.places.clone(), stride: unit.stride.clone(), ..default() };
         }
+    }
+
+    pub fn note_free_order(&mut self, unit: Entity) {
+        self.note_order(unit, None);
+        self.units.get_mut(&unit).unwrap().is_free = true;
+    }
+
+    pub fn is_free(&self, unit: Entity) -> bool {
+        self.units[&unit].is_free
     }
 
     pub fn unit_with_order(&self) -> Option<Entity> {
@@ -79,6 +90,12 @@ impl Referee {
         let mut paths = paths.iter();
         for (entity, heard) in events {
             let unit = self.units.get_mut(&entity).expect("an event is for a unit that is gone");
+            if unit.is_free {
+                if let Heard::Found(_) = heard {
+                    watch(entity).check_walkable(paths.next().unwrap());
+                }
+                continue;
+            }
             let goal =
                 unit.goal.take().unwrap_or_else(|| panic!("{entity} has no order, and heard {heard:?}"));
             if watch(entity).is_in_crowd() {
@@ -114,7 +131,8 @@ struct Watch<'a> {
 
 impl Watch<'_> {
     fn model<'a>(&self, snapshot: &'a Snapshot) -> &'a Model {
-        &snapshot[usize::from(self.entity.get::<Profile>().unwrap().size()) - 1]
+        let profile = self.entity.get::<Profile>().unwrap();
+        &snapshot[usize::from(!profile.overlays().is_empty())][usize::from(profile.size()) - 1]
     }
 
     fn point(&self, step: Step) -> Point {
@@ -146,31 +164,42 @@ impl Watch<'_> {
         }
     }
 
+    /// What follows the way out from under a building is checked as a route of its own.
+    fn outside(&self, path: &Path, model: &Model) -> Path {
+        let (mut rest, steps) = (path.clone(), std::iter::once(path.current()).chain(path.remaining()));
+        (0..model.steps_out(steps.map(|step| self.point(step)))).for_each(|_| _ = rest.advance());
+        rest
+    }
+
+    /// Where a route ends and what it costs, if it can be walked.
+    fn cost_in(&self, path: &Path, model: &Model) -> Option<(Point, u64)> {
+        let path = self.outside(path, model);
+        path.remaining().try_fold((self.point(path.current()), 0), |(from, sum), step| {
+            let to = self.point(step);
+            let links = model.links.iter().filter(|link| (link.0, link.1) == (from, to));
+            let cost = match step.link {
+                Some(_) => model.cost(to).and(links.map(|link| link.2).min()),
+                None => model.step(from, to),
+            };
+            Some((to, sum + cost?))
+        })
+    }
+
+    fn check_walkable(&self, path: &Path) {
+        assert!(
+            self.cost_in(path, self.model(self.now)).is_some(),
+            "{} cannot walk {path:?}",
+            self.entity.id()
+        );
+    }
+
     fn check_route(&self, unit: &mut Unit, goal: Point, path: &Path) {
         let (id, start) = (self.entity.id(), self.point(path.current()));
-        // What follows the way out from under a building is checked as a route of its own.
-        let outside = |model: &Model| {
-            let (mut rest, points) = (path.clone(), path.remaining().map(|step| self.point(step)));
-            (0..model.steps_out(std::iter::once(start).chain(points))).for_each(|_| _ = rest.advance());
-            rest
-        };
-        let cost_in = |model: &Model| {
-            let path = outside(model);
-            path.remaining().try_fold((self.point(path.current()), 0), |(from, sum), step| {
-                let to = self.point(step);
-                let links = model.links.iter().filter(|link| (link.0, link.1) == (from, to));
-                let cost = match step.link {
-                    Some(_) => model.cost(to).and(links.map(|link| link.2).min()),
-                    None => model.step(from, to),
-                };
-                Some((to, sum + cost?))
-            })
-        };
-        assert!(cost_in(self.model(self.now)).is_some(), "{id} cannot walk {path:?}");
+        self.check_walkable(path);
         let was_cheapest = |model: &Model| {
-            let path = outside(model);
-            cost_in(model) == Some((goal, path.remaining_cost()))
-                && model.dijkstra(self.point(path.current()))[&goal] == path.remaining_cost()
+            let rest = self.outside(path, model);
+            self.cost_in(path, model) == Some((goal, rest.remaining_cost()))
+                && model.dijkstra(self.point(rest.current()))[&goal] == rest.remaining_cost()
         };
         assert!(
             self.is_in_crowd() || unit.snapshots.iter().rev().any(|then| was_cheapest(self.model(then))),
@@ -228,13 +257,14 @@ impl Watch<'_> {
 
     fn check_components(&self, unit: &Unit) {
         let (id, status) = (self.entity.id(), self.entity.get::<PathStatus>().copied().unwrap_or_default());
-        assert_eq!(self.entity.contains::<PathRequest>(), unit.goal.is_some(), "the request of {id}");
+        let has_order = self.entity.contains::<PathRequest>();
+        assert!(unit.is_free || has_order == unit.goal.is_some(), "the request of {id}");
         assert_eq!(
             self.entity.contains::<Path>(),
             status == PathStatus::Walking,
             "the path of {id}, {status:?}"
         );
-        let is_busy = matches!(status, PathStatus::Searching | PathStatus::Walking);
-        assert_eq!(is_busy, unit.goal.is_some(), "{id} is {status:?}");
+        let is_busy = matches!(status, PathStatus::Searching | PathStatus::Walking | PathStatus::Resting);
+        assert_eq!(is_busy, has_order, "{id} is {status:?}");
     }
 }

@@ -15,8 +15,13 @@ use crate::{
 
 pub type Spot = (Entity, TilePos);
 
-/// The model for units of size 1, and of size 2.
-pub type Snapshot = Rc<[Model; 2]>;
+/// The model for units of size 1 and of size 2, and the same for those that go by the maps' overlays.
+pub type Snapshot = Rc<[[Model; 2]; 2]>;
+
+/// The side of every map of a game that wraps.
+pub const WRAPPED_SIDE: u32 = 8;
+/// Crossing an edge of this terrain costs as many straight steps more as its number.
+pub const RIVER: Terrain = Terrain(3);
 
 /// On each tilemap: its map, and the lattice point there of its tile (0, 0).
 #[derive(Component, Clone, Copy)]
@@ -34,6 +39,8 @@ pub struct Scene {
     pub layers: Vec<Entity>,
     pub tiles: Vec<Entity>,
     pub links: Vec<Entity>,
+    /// Each new map takes one over.
+    pub overlays: Vec<Entity>,
     pub units: Vec<Entity>,
     /// `None` after an edit.
     pub snapshot: Option<Snapshot>,
@@ -42,17 +49,37 @@ pub struct Scene {
 
 impl Scene {
     pub fn new(rules: Model, has_crowds: bool) -> Self {
-        let [maps, layers, tiles, links, units] = default();
-        Self { rules, has_crowds, maps, layers, tiles, links, units, snapshot: None, corners: default() }
+        let [maps, layers, tiles, links, overlays, units] = default();
+        Self {
+            rules,
+            has_crowds,
+            maps,
+            layers,
+            tiles,
+            links,
+            overlays,
+            units,
+            snapshot: None,
+            corners: default(),
+        }
+    }
+
+    pub fn wraps(&self) -> bool {
+        self.rules.wrap.axes.any()
+    }
+
+    pub fn nav_map(&self) -> NavMap {
+        self.rules.nav_map().with_edge_cost(RIVER, RIVER.0)
     }
 
     pub fn add_map(&mut self, map: Entity) {
         self.maps.push(map);
         self.corners.insert(map, Point::X * 64 * self.corners.len() as i32);
+        self.rules.add_wrap(self.rules.wrap.axes, UVec2::splat(WRAPPED_SIDE), self.corners[&map]);
     }
 
     pub fn everything(&self) -> Vec<Entity> {
-        [&self.maps, &self.layers, &self.tiles, &self.links, &self.units]
+        [&self.maps, &self.layers, &self.tiles, &self.links, &self.overlays, &self.units]
             .into_iter()
             .flatten()
             .copied()
@@ -92,23 +119,43 @@ impl Scene {
         around
             .iter()
             .filter(|point| distance(point) < least + 0.01)
-            .map(|point| point + self.corners[&map])
+            .map(|point| self.rules.fold(point + self.corners[&map]))
             .collect()
     }
 
     pub fn snapshot(&mut self, world: &World) -> Snapshot {
         let snapshot = self.snapshot.take().unwrap_or_else(|| {
             let model = self.model(world);
-            Rc::new([model.clone(), Model { size: 2, ..model }])
+            let overlaid = self.overlaid(model.clone(), world);
+            Rc::new([model, overlaid].map(|model| [model.clone(), Model { size: 2, ..model }]))
         });
         self.snapshot.insert(snapshot).clone()
+    }
+
+    fn overlaid(&self, mut model: Model, world: &World) -> Model {
+        for entity in self.overlays.iter().map(|&entity| world.entity(entity)) {
+            let Some((overlay, &OnMap(map))) = entity.get::<Overlay>().zip(entity.get()) else { continue };
+            for tile in (0..144).map(|index| TilePos::new(index % 12, index / 12)) {
+                match overlay.cost(tile) {
+                    Some(1) => {}
+                    Some(least) => {
+                        _ = model
+                            .costs
+                            .entry(self.point(map, tile))
+                            .and_modify(|cost| *cost = u64::from(least).max(*cost))
+                    }
+                    None => _ = model.costs.remove(&self.point(map, tile)),
+                }
+            }
+        }
+        model
     }
 
     fn model(&self, world: &World) -> Model {
         let active =
             |entity: &Entity| world.get_entity(*entity).ok().filter(|entity| !entity.contains::<Disabled>());
         // The highest tile that says something decides, and the worst of those at one height.
-        let mut words = HashMap::<Point, (i32, u64)>::new();
+        let (mut words, mut model) = (HashMap::<Point, (i32, u64)>::new(), self.rules.clone());
         for tile in self.tiles.iter().filter_map(active) {
             let Some(tilemap) = active(&tile.get::<TilemapId>().unwrap().0) else { continue };
             let (&PartOf(map, origin), position) = (tilemap.get().unwrap(), tile.get::<TilePos>().unwrap());
@@ -118,9 +165,14 @@ impl Scene {
                 let cost = tile.get::<TileCost>().map(|cost| cost.0.into());
                 let word =
                     tile.get::<Blocked>().map(|_| u64::MAX).or(cost).map_or((-1, 1), |cost| (height, cost));
-                let known =
-                    words.entry(self.corners[&map] + origin + self.rules.point(*position)).or_insert(word);
+                let point = self.corners[&map] + origin + self.rules.point(*position);
+                let known = words.entry(point).or_insert(word);
                 *known = word.max(*known);
+                for (offset, facing) in self.rules.edges() {
+                    if tile.get::<EdgeTerrain>().is_some_and(|edges| edges.on_leaving(facing) == RIVER) {
+                        model.tolls.insert((point, self.rules.fold(point + offset)), RIVER.0.into());
+                    }
+                }
             }
         }
         for layer in self.layers.iter().filter_map(active) {
@@ -138,7 +190,6 @@ impl Scene {
                 *known = word.max(*known);
             }
         }
-        let mut model = self.rules.clone();
         model
             .costs
             .extend(words.into_iter().map(|(point, word)| (point, word.1)).filter(|tile| tile.1 != u64::MAX));

@@ -1,10 +1,10 @@
-//! A long game with edits, links, chases and crowds, which writes down all that happens.
+//! A long game on a wrapped map, with edits, links, rivers, fog, turns, chases and crowds, which writes down all that happens.
 //!
 //! It draws no random `usize`, since those differ between 32 and 64 bits.
 
 use std::time::Duration;
 
-use bevy::prelude::*;
+use bevy::{math::CompassOctant, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilepath::prelude::*;
 use fastrand::Rng;
@@ -14,6 +14,7 @@ use crate::game::{Game, at, picture};
 const SIZE: u32 = 64;
 const UNITS: u32 = 120;
 const FRAMES: u32 = 900;
+const RIVER: Terrain = Terrain(1);
 
 pub const KINDS: [TilemapType; 2] = [TilemapType::Square, TilemapType::Hexagon(HexCoordSystem::RowOdd)];
 
@@ -37,11 +38,16 @@ fn tile(random: &mut Rng) -> TilePos {
     at(random.u32(..SIZE), random.u32(..SIZE))
 }
 
-fn spawn_unit(game: &mut Game, number: u32, random: &mut Rng) -> Entity {
+fn spawn_unit(game: &mut Game, number: u32, fog: Entity, random: &mut Rng) -> Entity {
     let unit = game.walker(tile(random), 0.0);
     let profile = Profile::default().with_size(1 + u8::from(number % 20 == 7));
-    let follow = FollowPath::new(random.u32(5..14) as f32).reporting_tiles();
+    let profile = if number % 12 < 2 { profile.with_overlay(fog) } else { profile };
+    let mut follow = FollowPath::new(random.u32(5..14) as f32).reporting_tiles();
+    follow.turns_mid_step = number.is_multiple_of(3);
     game.entity(unit).insert((Number(number), follow, profile));
+    if number % 30 == 4 {
+        game.entity(unit).insert(Turns::new(80));
+    }
     if number % 2 == 1 {
         let mut occupant = Occupant::default().on_team(u32::from(number % 10 == 3));
         occupant.trades_places = number % 10 == 5;
@@ -52,12 +58,16 @@ fn spawn_unit(game: &mut Game, number: u32, random: &mut Rng) -> Entity {
 
 fn any_request(units: &[Entity], random: &mut Rng) -> PathRequest {
     let plain = PathRequest::to(tile(random));
-    match random.u32(..7) {
+    let other = units[random.u32(..UNITS) as usize];
+    match random.u32(..11) {
         0 => plain.or_nearest(),
         1 => plain.smoothed(0.3),
         2 => plain.with_search(Search::TileByTile),
         4 => plain.adjacent().or_wait(Duration::from_secs(4)),
-        3 => PathRequest::to(units[random.u32(..UNITS) as usize]).within(2),
+        3 => PathRequest::to(other).within(2),
+        5 => PathRequest::to(other).within_sight(5).keep_following(),
+        6 => PathRequest::away_from([other], 120).or_nearest(),
+        7 => plain.then(tile(random)).looping(),
         _ => plain,
     }
 }
@@ -81,7 +91,9 @@ pub fn play(game: Game, kind: TilemapType, mut meddle: impl FnMut(&mut Game, &[E
         0 if x > SIZE / 2 => '4',
         _ => '.',
     });
-    let mut game = game.with_map(&rooms, kind, NavMap::default());
+    let map = NavMap::default().with_wrap(true, kind != TilemapType::Square).with_edge_cost(RIVER, 3);
+    let mut game = game.with_map(&rooms, kind, map);
+    let fog = game.spawn(Overlay::hidden());
     game.app.init_resource::<Transcript>();
     note::<PathFound>(&mut game, |found, path| {
         format!(
@@ -94,10 +106,17 @@ pub fn play(game: Game, kind: TilemapType, mut meddle: impl FnMut(&mut Game, &[E
     note::<Arrived>(&mut game, |arrived, _| format!("arrived {}", arrived.cell));
     note::<TileEntered>(&mut game, |entered, _| format!("entered {}", entered.cell));
     note::<LinkEntered>(&mut game, |entered, _| format!("linked {}", entered.to.cell));
+    note::<MotionChanged>(&mut game, |change, _| format!("moving {}", change.is_moving));
     for _ in 0..4 {
         game.spawn(Link::two_way(tile(random), tile(random), 30));
+        game.spawn((
+            Footprint::new(5, 5).at(tile(random)),
+            EdgeTerrain::default().across(CompassOctant::East, RIVER),
+        ));
+        game.spawn((Footprint::new(3, 3).at(tile(random)), Sight::Opaque));
     }
-    let mut units: Vec<Entity> = (0..UNITS).map(|number| spawn_unit(&mut game, number, random)).collect();
+    let mut units: Vec<Entity> =
+        (0..UNITS).map(|number| spawn_unit(&mut game, number, fog, random)).collect();
 
     for frame in 0..FRAMES {
         // Under the small budgets, searches span frames.
@@ -105,10 +124,16 @@ pub fn play(game: Game, kind: TilemapType, mut meddle: impl FnMut(&mut Game, &[E
         if frame % 3 == 0 {
             game.set(tile(random), ['.', '.', '@', '3'][random.u32(..4) as usize]);
         }
+        let mut overlay = game.world().get_mut::<Overlay>(fog).unwrap();
+        overlay.reveal(tile(random));
+        overlay.set_cost(tile(random), Some(5));
+        if frame % 40 == 0 {
+            units.iter().skip(4).step_by(30).for_each(|&unit| _ = game.entity(unit).insert(Turns::new(80)));
+        }
         let number = random.u32(..UNITS);
         if frame % 25 == 24 {
             game.world().despawn(units[number as usize]);
-            units[number as usize] = spawn_unit(&mut game, number, random);
+            units[number as usize] = spawn_unit(&mut game, number, fog, random);
         }
         game.send(units[number as usize], any_request(&units, random));
         if frame % 250 == 0 {
