@@ -46,7 +46,11 @@ pub fn strip_sprite(image: Handle<Image>, index: u32) -> Sprite {
 
 /// Draws a path that no unit has been given, such as a preview.
 pub fn draw_route(gizmos: &mut Gizmos, pathfinder: &Pathfinder, path: &Path, color: Color) {
-    gizmos.linestrip_2d(path.steps().filter_map(|step| pathfinder.step_pos(&step)), color);
+    let points: Vec<Vec2> = path.steps().filter_map(|step| pathfinder.step_pos(&step)).collect();
+    // Each half of a step is drawn from its own tile, since on a wrapped map the two may be at opposite edges.
+    for (from, to) in points.array_windows().flat_map(|&[a, b]| [(a, b), (b, a)]) {
+        gizmos.line_2d(from, from.midpoint(pathfinder.nearest_copy(path.end().map, to, from)), color);
+    }
 }
 
 pub(super) fn plugin(app: &mut App) {

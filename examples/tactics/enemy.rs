@@ -1,4 +1,4 @@
-//! The enemy's turn: each unit goes to the hex in its range from which a foe is cheapest to reach.
+//! The enemy's turn: each unit heads for the foe that it can reach in the fewest turns.
 
 use bevy::prelude::*;
 use bevy_tilepath::prelude::*;
@@ -13,17 +13,9 @@ pub fn plugin(app: &mut App) {
 }
 
 fn advance(battle: Battle, mut commands: Commands) {
-    let Some(mover) = battle.next_to_move(Side::Enemy) else { return };
-    let Some((range, (_, _, profile))) = battle.range(mover).zip(battle.units.get(mover).ok()) else {
-        return;
-    };
-    let attack = PathRequest::to_any(battle.army(Side::Player).map(|(_, unit)| unit.tile)).adjacent();
-    let cost_to_attack = |&step: &Step| {
-        let route = battle.pathfinder.at(step).with_profile(profile).path_to(attack.clone());
-        route.map_or(u64::MAX, |route| route.cost())
-    };
-    // The range includes the unit's own hex, so one that is best off there arrives at once.
-    if let Some(route) = range.iter().min_by_key(cost_to_attack).and_then(|step| range.path_to(step)) {
-        commands.entity(mover).insert(route);
+    let attack =
+        PathRequest::to_any(battle.army(Side::Player).map(|(_, unit)| unit.tile)).adjacent().or_nearest();
+    if let Some(mover) = battle.next_to_move(Side::Enemy) {
+        battle.give_order(mover, attack, &mut commands);
     }
 }

@@ -1,7 +1,8 @@
-//! Shows the selected unit's range, the zones of control, and the route under the cursor.
+//! Shows the selected unit's range, the zones of control, and the route under the cursor with its turns.
 
 use bevy::prelude::*;
 use bevy_ecs_tilemap::prelude::*;
+use bevy_tilepath::prelude::*;
 
 use crate::{
     common::{figures::draw_route, hud},
@@ -13,23 +14,15 @@ const ROUTE: Color = Color::srgb(1.0, 0.9, 0.3);
 const ZONE: Color = Color::srgb(0.9, 0.2, 0.2);
 
 #[derive(Component)]
-struct CostTag;
+struct TurnTag;
 
 pub fn plugin(app: &mut App) {
     app.add_systems(Startup, set_up)
         .add_systems(Update, (light_range, outline_zones, tint_units, show_route).chain());
 }
 
-fn set_up(mut gizmos: ResMut<GizmoConfigStore>, mut commands: Commands) {
+fn set_up(mut gizmos: ResMut<GizmoConfigStore>) {
     gizmos.config_mut::<DefaultGizmoConfigGroup>().0.line.width = 3.0;
-    commands.spawn((
-        CostTag,
-        // It is part of the UI, since gizmos would be drawn over text in the world.
-        Text::default(),
-        Node { position_type: PositionType::Absolute, ..default() },
-        TextFont::from_font_size(16.0),
-        TextBackgroundColor(hud::BACKGROUND),
-    ));
 }
 
 fn light_range(plan: Res<Plan>, mut tiles: Query<(&TilePos, &mut TileColor)>) {
@@ -65,21 +58,34 @@ fn tint_units(
 
 fn show_route(
     plan: Res<Plan>,
-    battle: Battle,
-    tag: Single<(&mut Text, &mut Node), With<CostTag>>,
+    pathfinder: Pathfinder,
+    tags: Query<Entity, With<TurnTag>>,
     camera: Single<(&Camera, &GlobalTransform)>,
     mut gizmos: Gizmos,
+    mut commands: Commands,
 ) {
-    let (mut text, mut node) = tag.into_inner();
-    text.clear();
-    if let Some(route) = &plan.route
-        && let Some(end) = battle.pathfinder.step_pos(&route.end())
-        && let Ok(on_screen) = camera.0.world_to_viewport(camera.1, end.extend(0.0))
-        && let Some((_, unit, _)) = plan.unit.and_then(|unit| battle.units.get(unit).ok())
-    {
-        draw_route(&mut gizmos, &battle.pathfinder, route, ROUTE);
-        gizmos.circle_2d(end, 4.0, ROUTE);
-        text.0 = format!("{}/{}", route.cost(), unit.budget);
-        (node.left, node.top) = (px(on_screen.x - 24.0), px(on_screen.y + 8.0));
+    tags.iter().for_each(|tag| commands.entity(tag).despawn());
+    let Some(route) = &plan.route else { return };
+    draw_route(&mut gizmos, &pathfinder, route, ROUTE);
+    for (number, end) in (1..).zip(route.turn_ends().filter_map(|end| pathfinder.step_pos(&end))) {
+        let Ok(on_screen) = camera.0.world_to_viewport(camera.1, end.extend(0.0)) else { continue };
+        // It is part of the UI, since gizmos would be drawn over text in the world.
+        let badge = Node {
+            position_type: PositionType::Absolute,
+            left: px(on_screen.x - 13.0),
+            top: px(on_screen.y - 13.0),
+            width: px(26),
+            height: px(26),
+            border_radius: BorderRadius::MAX,
+            align_items: AlignItems::Center,
+            justify_content: JustifyContent::Center,
+            ..default()
+        };
+        commands.spawn((
+            TurnTag,
+            badge,
+            BackgroundColor(ROUTE),
+            children![hud::label(format!("{number}"), Color::BLACK)],
+        ));
     }
 }

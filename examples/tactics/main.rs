@@ -1,4 +1,4 @@
-//! A turn-based game on hexes: movement ranges, previewed routes, unit types and zones of control.
+//! A turn-based game on a wrapped world of hexes: ranges, routes of the fewest turns, a river, unit types and zones of control.
 
 mod battlefield;
 #[path = "../common/mod.rs"]
@@ -13,8 +13,8 @@ use bevy::prelude::*;
 use bevy_tilepath::prelude::*;
 
 const HELP: &str = "\
-Left click: select a unit, or move it | Space: end the turn | Capture a foe by moving so that two of your units stand next to it
-Red hexes are the foe's zones of control, which end a move. Riders go far, but pay more for hills and cannot enter forest or swamp.";
+Left click: select or send a unit | Space: it marches on, or waits | Capture a foe by standing two units next to it
+Red hexes end a move. The river costs 2 steps more, but not at the bridge. East joins west. Riders cannot enter forest or swamp.";
 
 fn main() {
     App::new()

@@ -1,11 +1,11 @@
 //! The player's turn: select a unit, point at a hex, and click to walk the route that is shown.
 
-use bevy::{input::common_conditions::input_just_pressed, prelude::*};
+use bevy::prelude::*;
 use bevy_tilepath::prelude::*;
 
 use crate::{
     common::mouse::Mouse,
-    rules::{Battle, Side, Unit},
+    rules::{Battle, Side},
     turns::may_move,
 };
 
@@ -18,11 +18,16 @@ pub struct Plan {
 }
 
 pub fn plugin(app: &mut App) {
-    let end_turn = end_turn.run_if(input_just_pressed(KeyCode::Space));
-    app.init_resource::<Plan>().add_systems(Update, (end_turn, play).chain().run_if(may_move(Side::Player)));
+    app.init_resource::<Plan>().add_systems(Update, play.run_if(may_move(Side::Player)));
 }
 
-fn play(mouse: Mouse, battle: Battle, mut plan: ResMut<Plan>, mut commands: Commands) {
+fn play(
+    (mouse, keys): (Mouse, Res<ButtonInput<KeyCode>>),
+    battle: Battle,
+    orders: Query<&PathRequest>,
+    mut plan: ResMut<Plan>,
+    mut commands: Commands,
+) {
     let hovered = mouse.position().and_then(|position| battle.pathfinder.tile_at(position));
     let clicked = hovered.filter(|_| mouse.buttons.just_pressed(MouseButton::Left));
     let ready = || battle.army(Side::Player).filter(|(_, unit)| !unit.has_moved);
@@ -31,19 +36,22 @@ fn play(mouse: Mouse, battle: Battle, mut plan: ResMut<Plan>, mut commands: Comm
         .or_else(|| ready().find(|&(unit, _)| plan.unit == Some(unit)))
         .map(|(unit, _)| unit)
         .or_else(|| battle.next_to_move(Side::Player));
+    let Some(unit) = unit else { return };
 
-    let range = unit.and_then(|unit| battle.range(unit)).unwrap_or_default();
-    let route = hovered.and_then(|tile| range.path_to(tile)).filter(|route| route.cost() > 0);
-    *plan = match (unit, route) {
-        (Some(unit), Some(route)) if clicked.is_some() => {
-            // A path that is inserted by itself is walked exactly as it was previewed.
-            commands.entity(unit).insert(route);
+    let standing = orders.get(unit).ok().cloned();
+    let request = hovered.map(PathRequest::to).or(standing.clone());
+    let route =
+        request.clone().and_then(|request| battle.route(unit, request)).filter(|route| route.cost() > 0);
+    let order = match keys.just_pressed(KeyCode::Space) {
+        // A unit that has no order stays where it is.
+        true => standing.or(Some(PathRequest::to(unit))),
+        false => request.filter(|_| clicked.is_some() && route.is_some()),
+    };
+    *plan = match order {
+        Some(order) => {
+            battle.give_order(unit, order, &mut commands);
             Plan::default()
         }
-        (unit, route) => Plan { unit, range, route },
+        None => Plan { unit: Some(unit), range: battle.range(unit).unwrap_or_default(), route },
     };
-}
-
-fn end_turn(mut units: Query<&mut Unit>) {
-    units.iter_mut().filter(|unit| unit.side == Side::Player).for_each(|mut unit| unit.has_moved = true);
 }

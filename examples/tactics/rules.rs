@@ -14,15 +14,13 @@ pub enum Side {
 pub struct Unit {
     pub side: Side,
     pub tile: TilePos,
-    /// What it may spend in a turn. A step on open ground costs 10.
-    pub budget: u64,
     pub has_moved: bool,
 }
 
 #[derive(SystemParam)]
 pub struct Battle<'w, 's> {
     pub pathfinder: Pathfinder<'w, 's>,
-    pub units: Query<'w, 's, (Entity, &'static Unit, &'static Profile)>,
+    pub units: Query<'w, 's, (Entity, &'static Unit, &'static Turns)>,
 }
 
 impl Battle<'_, '_> {
@@ -47,13 +45,35 @@ impl Battle<'_, '_> {
     }
 
     pub fn range(&self, mover: Entity) -> Option<MoveRange> {
-        let (_, unit, profile) = self.units.get(mover).ok()?;
+        let (rules, turns) = self.terms(mover)?;
+        self.pathfinder.at_unit(mover).ok()?.range(turns.points().into(), &rules).ok()
+    }
+
+    /// The route of the fewest turns.
+    pub fn route(&self, mover: Entity, request: PathRequest) -> Option<Path> {
+        let (rules, turns) = self.terms(mover)?;
+        self.pathfinder.at_unit(mover).ok()?.with_turns(turns).path_to(request.with_rules(rules)).ok()
+    }
+
+    /// The unit walks one turn's worth, and keeps the order if that does not get it there.
+    pub fn give_order(&self, mover: Entity, request: PathRequest, commands: &mut Commands) {
+        let Some((rules, turns)) = self.terms(mover) else { return };
+        let mut mover = commands.entity(mover);
+        mover
+            .insert((turns, request.with_rules(rules)))
+            .entry::<Unit>()
+            .and_modify(|mut unit| unit.has_moved = true);
+    }
+
+    /// What the other units mean to one that is about to move, and its points.
+    fn terms(&self, mover: Entity) -> Option<(QueryRules, Turns)> {
+        let (_, unit, turns) = self.units.get(mover).ok()?;
         let others = |side| self.army(side).filter(|&(other, _)| other != mover).map(|(_, unit)| unit.tile);
         let rules = QueryRules::default()
             .no_stopping(others(unit.side))
             .block(others(unit.side.foe()))
             .end_move(self.zone_of_control(unit.side.foe()));
-        self.pathfinder.at(unit.tile).with_profile(profile).range(unit.budget, &rules).ok()
+        Some((rules, turns.refilled()))
     }
 }
 

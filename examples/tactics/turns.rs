@@ -18,7 +18,8 @@ pub fn plugin(app: &mut App) {
     app.insert_resource(Turn { number: 1, side: Side::Player })
         .add_systems(PreUpdate, pass_turn.run_if(not(any_with_component::<Path>)))
         .add_systems(Update, announce)
-        .add_observer(end_move);
+        .add_observer(note_tile)
+        .add_observer(capture);
 }
 
 /// Whether `side` has the turn, nobody is walking, and the game goes on.
@@ -31,14 +32,15 @@ fn loser(battle: &Battle) -> Option<Side> {
     [Side::Player, Side::Enemy].into_iter().find(|&side| battle.army(side).count() < 2)
 }
 
-fn end_move(arrived: On<Arrived>, mut units: Query<&mut Unit>, mut commands: Commands) -> Result {
-    let mut unit = units.get_mut(arrived.entity)?;
-    (unit.tile, unit.has_moved) = (arrived.cell.into(), true);
-    commands.run_system_cached_with(capture, unit.side);
+fn note_tile(entered: On<TileEntered>, mut units: Query<&mut Unit>) -> Result {
+    units.get_mut(entered.entity)?.tile = entered.cell.into();
     Ok(())
 }
 
-fn capture(In(side): In<Side>, battle: Battle, mut commands: Commands) {
+fn capture(change: On<MotionChanged>, battle: Battle, mut commands: Commands) {
+    let (false, Ok((_, &Unit { side, .. }, _))) = (change.is_moving, battle.units.get(change.entity)) else {
+        return;
+    };
     let zone = battle.zone_of_control(side);
     for (foe, unit) in battle.army(side.foe()) {
         if zone.iter().filter(|&&tile| tile == unit.tile).count() >= 2 {
