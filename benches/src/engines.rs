@@ -105,13 +105,11 @@ impl Flat {
             (cost(offset) != 0 && passes).then(|| (node.wrapping_add_signed(offset), length * cost(offset)))
         })
     }
-}
 
-impl Engine for Flat {
-    fn route(&mut self, (start, goal): Trip) -> Option<Vec<TilePos>> {
-        let (start, goal) = (self.node(start), self.node(goal));
+    /// The exact cost to `goal` on open ground.
+    pub fn heuristic(&self, goal: u32) -> impl Fn(&u32) -> u32 {
         let (target, (straight, diagonal)) = (self.map.tile(goal), self.map.rules.costs);
-        let heuristic = |&node: &u32| {
+        move |&node| {
             let tile = self.map.tile(node);
             let (x, y) = (tile.x.abs_diff(target.x), tile.y.abs_diff(target.y));
             let distance = match self.map.rules.topology {
@@ -124,11 +122,17 @@ impl Engine for Flat {
                 }
             };
             distance * self.least_cost
-        };
+        }
+    }
+}
+
+impl Engine for Flat {
+    fn route(&mut self, (start, goal): Trip) -> Option<Vec<TilePos>> {
+        let (start, goal) = (self.node(start), self.node(goal));
         let (nodes, _) = pathfinding::prelude::astar(
             &start,
             |&node| self.successors(node),
-            heuristic,
+            self.heuristic(goal),
             |&node| node == goal,
         )?;
         Some(nodes.into_iter().map(|node| self.tile(node)).collect())

@@ -29,7 +29,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Answers `path`, `nearest`, `range`, `set` and `wait` lines from standard input.
+    /// Answers `path`, `nearest`, `turns`, `range`, `set` and `wait` lines from standard input.
     Solve {
         map: PathBuf,
         #[command(flatten)]
@@ -37,6 +37,9 @@ enum Command {
         /// What holds the map's tiles.
         #[arg(long, value_enum, default_value_t)]
         source: world::Source,
+        /// Joins opposite edges of the map.
+        #[arg(long)]
+        wrap: Option<solve::Wrap>,
     },
     /// Times 200 of a scenario's queries on each engine, and prints CSV.
     Compare {
@@ -66,8 +69,8 @@ enum Command {
 fn main() -> ExitCode {
     sigpipe::reset();
     let result = match Arguments::parse().command {
-        Command::Solve { map, rules, source } => {
-            Map::read(&map, rules).and_then(|map| solve::solve(&map, source))
+        Command::Solve { map, rules, source, wrap } => {
+            Map::read(&map, rules).and_then(|map| solve::solve(&map, source, wrap))
         }
         Command::Compare { map, scenario, rules } => {
             Map::read(&map, rules).and_then(|map| compare::print(&map, &scenario))

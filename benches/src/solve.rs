@@ -2,6 +2,7 @@
 
 use std::{io::Write, path::Path as FilePath};
 
+use bevy::log::LogPlugin;
 use bevy_ecs_tilemap::tiles::TilePos;
 use bevy_tilepath::prelude::*;
 
@@ -11,11 +12,24 @@ use crate::{
     world::{Game, Source},
 };
 
-pub fn solve(map: &Map, source: Source) -> Result<()> {
+/// Which edges of a map are joined.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Wrap {
+    /// East to west.
+    X,
+    /// North to south too.
+    Xy,
+}
+
+pub fn solve(map: &Map, source: Source, wrap: Option<Wrap>) -> Result<()> {
     if source == Source::Chunk && map.rules.topology == Topology::Hex {
         return Err("a TilemapChunk has square tiles, so it cannot hold a hex map".into());
     }
-    let mut game = Game::empty().with_map_in(source, map).keeping_paths();
+    // The log says why a map is refused.
+    let mut game = Game::with_plugins(|app| _ = app.add_plugins(LogPlugin::default()))
+        .with_map_in(source, map)
+        .keeping_paths();
+    game.configure(|map| map.with_wrap(wrap.is_some(), wrap == Some(Wrap::Xy)));
     let mut output = std::io::stdout().lock();
     for (number, line) in (1..).zip(std::io::stdin().lines()) {
         let line = line?;
@@ -30,14 +44,22 @@ pub fn solve(map: &Map, source: Source) -> Result<()> {
 
 fn obey(game: &mut Game, line: &str) -> Result<Option<String>> {
     let cell = |x: &str, y: &str| -> Result<Cell> { Ok(Cell::new(x.parse()?, y.parse()?)) };
+    let words = |number: u64, path: &Path| {
+        let tiles = path.steps().map(|step| format!("{},{}", step.cell.x, step.cell.y));
+        [number.to_string()].into_iter().chain(tiles).collect::<Vec<_>>()
+    };
     let answer = match line.split_whitespace().collect::<Vec<_>>()[..] {
         [] => return Ok(None),
         [verb @ ("path" | "nearest"), start_x, start_y, goal_x, goal_y] => {
             let request = PathRequest::to(cell(goal_x, goal_y)?).starting_at(cell(start_x, start_y)?);
-            game.order(if verb == "nearest" { request.or_nearest() } else { request }).map(|path| {
-                let tiles = path.steps().map(|step| format!("{},{}", step.cell.x, step.cell.y));
-                [path.cost().to_string()].into_iter().chain(tiles).collect::<Vec<_>>()
-            })
+            game.order(if verb == "nearest" { request.or_nearest() } else { request }).map(|path| words(path.cost(), &path))
+        }
+        ["turns", start_x, start_y, goal_x, goal_y, points] => {
+            // An order would be given only its first turn.
+            game.app.update();
+            let (profile, pathfinder) = (game.profile.clone(), game.pathfinder());
+            let start = pathfinder.at(cell(start_x, start_y)?).with_profile(&profile).with_turns(Turns::new(points.parse()?));
+            start.path_to(cell(goal_x, goal_y)?).map(|path| words(path.turn_ends().len() as u64, &path))
         }
         ["range", x, y, budget] => {
             // An immediate query sees edits once the plugin has run.
@@ -54,7 +76,7 @@ fn obey(game: &mut Game, line: &str) -> Result<Option<String>> {
             (0..frames.parse::<u32>()?).for_each(|_| game.app.update());
             return Ok(None);
         }
-        _ => return Err("it must be `path SX SY GX GY`, `nearest SX SY GX GY`, `range X Y BUDGET`, `set X Y SYMBOL` or `wait N`".into()),
+        _ => return Err("it must be `path SX SY GX GY`, `nearest SX SY GX GY`, `turns SX SY GX GY POINTS`, `range X Y BUDGET`, `set X Y SYMBOL` or `wait N`".into()),
     };
     Ok(Some(answer.map_or_else(|reason| format!("none {reason}"), |words| words.join(" "))))
 }

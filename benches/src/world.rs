@@ -154,6 +154,12 @@ impl Game {
         game
     }
 
+    /// Changes the settings of its map.
+    pub fn configure(&mut self, change: impl FnOnce(NavMap) -> NavMap) {
+        let mut map = self.app.world_mut().get_mut::<NavMap>(self.tilemap).expect("the game has a map");
+        *map = change(map.clone());
+    }
+
     pub fn tile(&mut self, tile: TilePos) -> Option<EntityWorldMut<'_>> {
         Some(self.app.world_mut().entity_mut(self.storage.checked_get(&tile)?))
     }

@@ -4,6 +4,7 @@ pub mod army;
 mod chart;
 mod edits;
 mod frames;
+mod game_rules;
 mod games;
 mod queries;
 
@@ -25,6 +26,7 @@ pub enum Part {
     Generated,
     Edits,
     Games,
+    Rules,
     Army,
     /// It comes last, since it starts the thread pool.
     Frames,
@@ -90,6 +92,7 @@ pub fn print(options: &Options) -> Result<()> {
             Part::Generated => queries::generated(),
             Part::Edits => edits::measure(&game_map(&options.folder)?),
             Part::Games => games::measure(&game_map(&options.folder)?),
+            Part::Rules => game_rules::measure(&game_map(&options.folder)?),
             Part::Army => army::measure(&game_map(&options.folder)?),
             Part::Frames => frames::measure(&game_map(&options.folder)?),
         }
