@@ -1,7 +1,7 @@
 //! The maps as one type of unit sees them: the step rule, the query filter, and the indices that make a
 //! search fast. It knows nothing of the ECS.
 
-mod bucket_queue;
+mod corners;
 mod filter;
 mod jps;
 mod landmarks;
@@ -9,6 +9,7 @@ mod links;
 mod nav_graph;
 mod nav_grid;
 mod numbering;
+mod pages;
 mod reach;
 mod regions;
 mod sight;
@@ -16,10 +17,10 @@ mod step;
 mod tiles;
 pub(crate) mod work;
 
-pub(crate) use bucket_queue::BucketQueue;
+pub(crate) use corners::{Corner, CornerGraph, ListedEdge};
 pub(crate) use filter::{Mark, Marks, QueryFilter};
-pub(crate) use jps::{CanonicalSuccessors, Jumps, LONGEST_JUMP};
-pub(crate) use landmarks::LandmarkBounds;
+pub(crate) use jps::{CanonicalSuccessors, Edge, JumpDistances, Jumps, LONGEST_JUMP, Stops};
+pub(crate) use landmarks::{LandmarkBounds, Landmarks, Row};
 pub(crate) use links::{LinkCluster, LinkEdge, LinkSpec};
 pub(crate) use nav_graph::NavGraph;
 pub(crate) use nav_grid::{NavGrid, NodeId, Spot};

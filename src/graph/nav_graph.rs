@@ -71,9 +71,14 @@ impl NavGraph {
             let leaving;
             (leaving, later) = later.split_at(later.partition_point(|link| link.from.nav_grid == number));
             let inner = leaving.iter().filter(|link| link.to.nav_grid == number);
-            let inner =
-                inner.map(|link| InnerLink { from: link.from.index, to: link.to.index, cost: link.cost });
-            nav_grid.set_links(leaving.iter().map(|link| link.from.index).collect(), inner.collect());
+            let inner: Vec<_> = inner
+                .map(|link| InnerLink { from: link.from.index, to: link.to.index, cost: link.cost })
+                .collect();
+            let mut tiles: Vec<_> =
+                leaving.iter().map(|link| link.from.index).chain(inner.iter().map(|link| link.to)).collect();
+            tiles.sort_unstable();
+            tiles.dedup();
+            nav_grid.set_links(tiles, inner);
         }
         self.link_clusters = cluster_links(&self.links, &self.nav_grids);
         self.clock += 1;
@@ -97,10 +102,7 @@ impl NavGraph {
     }
 
     pub fn settle(&mut self) {
-        for nav_grid in &mut self.nav_grids {
-            nav_grid.regions.settle(&nav_grid.grid);
-            nav_grid.jumps.iter_mut().for_each(|jumps| jumps.settle(&nav_grid.grid));
-        }
+        self.nav_grids.iter_mut().for_each(NavGrid::settle);
     }
 
     /// Differs from its earlier value if anything changed.
@@ -227,10 +229,7 @@ impl NavGraph {
 
     pub fn build_indices(&mut self, work: &mut Work) {
         for nav_grid in &mut self.nav_grids {
-            if let Some(landmarks) = &mut nav_grid.landmarks
-                && *work > 0
-                && landmarks.build(&nav_grid.grid, &nav_grid.regions, work)
-            {
+            if nav_grid.build_indices(work) {
                 self.clock += 1;
                 nav_grid.changed_at = self.clock;
             }

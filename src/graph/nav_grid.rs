@@ -3,11 +3,12 @@
 use bevy::math::IVec2;
 
 use super::{
+    corners::CornerGraph,
     jps::Jumps,
     landmarks::{InnerLink, Landmarks},
     regions::Regions,
     tiles::Grid,
-    work::Work,
+    work::{Work, with_share},
 };
 use crate::grid::{Area, Body, Change, MapId, Site, StepRules, Tile, Tolls};
 
@@ -34,44 +35,38 @@ pub(crate) struct NavGrid {
     sight: Option<Box<Grid>>,
     pub regions: Regions,
     pub jumps: Option<Jumps>,
+    pub corner_graph: Option<CornerGraph>,
     pub landmarks: Option<Landmarks>,
     /// The node id of index 0.
     pub base: NodeId,
-    /// The indices that links leave from, sorted.
+    /// The indices that links leave from, and those that links from this grid lead back to, sorted. Jumps land there.
     pub link_tiles: Vec<u32>,
     /// The graph's clock when this nav grid last changed.
     pub changed_at: u64,
+    /// No tick has yet been spent on its indices.
+    is_new: bool,
 }
 
 impl NavGrid {
     /// A nav grid on which every tile is blocked.
     pub fn new(map: MapId, area: Area, rules: StepRules, size: u8, with_landmarks: bool) -> Self {
         let (grid, body) = (Grid::new(area, rules), Body { topology: rules.topology, size });
+        let jumps = Jumps::new(&grid);
         Self {
             map,
             body,
             tiles: (size > 1).then(|| Box::new(Grid::new(body.tiles_under(area), rules))),
             sight: None,
             regions: Regions::new(&grid),
-            jumps: Jumps::new(&grid),
+            corner_graph: (with_landmarks && jumps.is_some()).then(|| CornerGraph::new(&grid)),
+            jumps,
             landmarks: with_landmarks.then(|| Landmarks::new(&grid)),
             grid,
             base: 0,
             link_tiles: Vec::new(),
             changed_at: 0,
+            is_new: true,
         }
-    }
-
-    #[inline]
-    pub fn jumps_pay_off(&self) -> bool {
-        self.jumps.as_ref().is_some_and(|jumps| jumps.pay_off(&self.grid))
-    }
-
-    /// Starts to load what a search reads of a tile. On a large map, waiting for that is most of its time.
-    #[inline(always)]
-    pub fn prefetch(&self, index: u32) {
-        self.jumps.iter().for_each(|jumps| jumps.prefetch(index));
-        self.landmarks.iter().for_each(|landmarks| landmarks.prefetch(index));
     }
 
     /// A copy without the jumps and landmarks. Copying cannot be sliced, and they are most of the memory.
@@ -82,6 +77,7 @@ impl NavGrid {
             sight: self.sight.clone(),
             regions: self.regions.clone(),
             jumps: None,
+            corner_graph: None,
             landmarks: None,
             link_tiles: self.link_tiles.clone(),
             ..*self
@@ -165,15 +161,73 @@ impl NavGrid {
 
     pub fn repair_indices(&mut self, work: &mut Work) {
         self.jumps.iter_mut().for_each(|jumps| jumps.repair(&self.grid, work));
-        self.landmarks.iter_mut().for_each(|landmarks| landmarks.repair(&self.grid, work));
+        if self.is_new {
+            return;
+        }
+        // The landmarks gain a search more than the corner graph does, but their repair can be long.
+        with_share(work, 4, |share| self.repair_corner_graph(share));
+        self.landmarks
+            .iter_mut()
+            .for_each(|landmarks| landmarks.repair(&self.grid, self.jumps.as_ref(), work));
+        self.copy_entries(work);
+        self.repair_corner_graph(work);
+    }
+
+    fn repair_corner_graph(&mut self, work: &mut Work) {
+        if let Self {
+            grid,
+            jumps: Some(jumps),
+            corner_graph: Some(corner_graph),
+            landmarks: Some(landmarks),
+            ..
+        } = self
+        {
+            corner_graph.repair(grid, jumps, landmarks, work);
+        }
+    }
+
+    /// Tells whether searches under way have to begin again.
+    pub fn build_indices(&mut self, work: &mut Work) -> bool {
+        if std::mem::take(&mut self.is_new) {
+            // Reading the tiles has made this tick long already.
+            with_share(work, 32, |share| {
+                self.repair_indices(share);
+                self.build_indices(share);
+            });
+            return false;
+        }
+        // Edits can keep the corner graph busy for ever, and for little gain.
+        with_share(work, 6, |share| self.list_edges(share));
+        let Self { grid, jumps, landmarks, regions, .. } = self;
+        let took_lane =
+            landmarks.as_mut().is_some_and(|landmarks| landmarks.build(grid, jumps.as_ref(), regions, work));
+        self.copy_entries(work);
+        took_lane
+    }
+
+    fn list_edges(&mut self, work: &mut Work) {
+        if let Some((corner_graph, jumps)) = self.corner_graph.as_mut().zip(self.jumps.as_ref()) {
+            corner_graph.build(&self.grid, jumps, work);
+        }
+    }
+
+    /// Gives the corner graph the landmark entries that have changed.
+    fn copy_entries(&mut self, work: &mut Work) {
+        let Some(landmarks) = &mut self.landmarks else { return };
+        while let Some(page) = landmarks.take_changed_page() {
+            self.corner_graph
+                .iter_mut()
+                .for_each(|corner_graph| corner_graph.copy_entries(&self.grid, page, landmarks, work));
+        }
     }
 
     pub fn indices_ready(&self) -> bool {
         self.jumps.as_ref().is_none_or(Jumps::is_ready)
+            && self.corner_graph.as_ref().is_none_or(CornerGraph::is_ready)
             && self.landmarks.as_ref().is_none_or(|landmarks| landmarks.is_ready(&self.grid))
     }
 
-    /// `tiles` are those that links leave from, sorted, and `inner` the links that stay on this grid.
+    /// `tiles` are the new `link_tiles`, and `inner` the links that stay on this grid.
     pub fn set_links(&mut self, tiles: Vec<u32>, inner: Vec<InnerLink>) {
         if let Some(landmarks) = &mut self.landmarks {
             landmarks.set_links(&self.grid, &inner);
@@ -189,8 +243,22 @@ impl NavGrid {
     }
 
     fn update_jumps(&mut self, area: Area) {
-        if let Some(jumps) = &mut self.jumps {
-            jumps.update(&self.grid, area, &self.link_tiles);
+        let Self { grid, jumps: Some(jumps), corner_graph, link_tiles, .. } = self else { return };
+        jumps.update(grid, area, link_tiles, |far_off| {
+            corner_graph.iter_mut().for_each(|corner_graph| corner_graph.note_jumps(grid, far_off))
+        });
+        corner_graph
+            .iter_mut()
+            .for_each(|corner_graph| corner_graph.note(grid, Jumps::touched_by(grid, area)));
+    }
+
+    /// Call after the last write of a tick.
+    pub fn settle(&mut self) {
+        self.regions.settle(&self.grid);
+        if self.jumps.as_mut().is_some_and(|jumps| jumps.settle(&self.grid)) {
+            self.corner_graph
+                .iter_mut()
+                .for_each(|corner_graph| corner_graph.note_jumps(&self.grid, self.grid.area));
         }
     }
 
@@ -199,6 +267,7 @@ impl NavGrid {
             + self.tiles.iter().chain(&self.sight).map(|grid| grid.bytes()).sum::<usize>()
             + self.regions.bytes()
             + self.jumps.as_ref().map_or(0, Jumps::bytes)
+            + self.corner_graph.as_ref().map_or(0, CornerGraph::bytes)
             + self.landmarks.as_ref().map_or(0, Landmarks::bytes)
     }
 }

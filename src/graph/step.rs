@@ -13,7 +13,7 @@ use super::{
     nav_grid::NavGrid,
     tiles::{EXCEPTION, Grid},
 };
-use crate::grid::{Corners, Dir, DirSet, Site};
+use crate::grid::{Corners, Dir, DirSet, Site, each_dir};
 
 impl Grid {
     /// What the step from `from` along `dir` costs, or `None` if it is illegal. `moves` is what
@@ -149,7 +149,7 @@ impl Grid {
         moves: &[DirSet],
         exceptions: &mut Vec<(usize, DirSet)>,
     ) {
-        for dir in DirSet::ALL {
+        each_dir!(DirSet::ALL, |dir| {
             let costs = &self.costs[self.neighbour(row.start, dir) as usize..];
             for ((&moves, &cost), index) in moves.iter().zip(costs).zip(row.clone()) {
                 let step = self.step_rule::<EDGES>(index, dir, moves, cost);
@@ -158,7 +158,7 @@ impl Grid {
                         .push((index as usize, if step.is_none() { DirSet::of(dir) } else { DirSet::NONE }));
                 }
             }
-        }
+        });
     }
 }
 

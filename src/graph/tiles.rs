@@ -160,6 +160,11 @@ impl Grid {
         self.moves[index as usize]
     }
 
+    #[inline]
+    pub fn costs_of(&self, indices: Range<u32>) -> &[u8] {
+        &self.costs[indices.start as usize..indices.end as usize]
+    }
+
     /// The legal steps out of each of a range of tiles.
     #[inline]
     pub fn moves_of(&self, indices: Range<u32>) -> &[DirSet] {

@@ -6,6 +6,14 @@
 /// An amount of work. What is left of a share goes below zero when a step overdraws it.
 pub(crate) type Work = i64;
 
+/// Lets a task spend one of so many parts of the work.
+pub(crate) fn with_share(work: &mut Work, parts: Work, task: impl FnOnce(&mut Work)) {
+    let mut share = (*work + parts - 1) / parts;
+    *work -= share;
+    task(&mut share);
+    *work += share;
+}
+
 /// More than any search can use.
 pub(crate) const UNLIMITED: Work = Work::MAX / 2;
 /// Taking a node off the open list and looking at its neighbours.
@@ -18,8 +26,16 @@ pub(crate) const RULES: Work = 50;
 pub(crate) const JUMP: Work = 16;
 /// One tile of a leading jump that a search has to measure itself.
 pub(crate) const SCAN: Work = 3;
-/// Passing one tile's landmark distances on to its neighbours.
-pub(crate) const SPREAD: Work = 64;
+/// Finding which tiles of a page an index has to keep.
+pub(crate) const PAGE: Work = 1000;
+/// Listing the edges of one corner, beside its scan.
+pub(crate) const CORNER: Work = 300;
+/// Reading the steps of one cell of the landmarks.
+pub(crate) const CELL: Work = 2000;
+/// Copying the landmark entries of one tile to a cell and back.
+pub(crate) const ENTRY: Work = 16;
+/// Passing landmark entries on to one tile, in one sweep.
+pub(crate) const SPREAD: Work = 4;
 /// Looking up the links that leave a tile, which mostly waits for memory.
 pub(crate) const LINK: Work = 150;
 /// Looking at one tile in a pass over many.

@@ -67,6 +67,14 @@ impl Area {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
 
+    #[inline(always)]
+    pub fn meets(self, other: Self) -> bool {
+        (self.min.x <= other.max.x)
+            & (other.min.x <= self.max.x)
+            & (self.min.y <= other.max.y)
+            & (other.min.y <= self.max.y)
+    }
+
     pub fn overlap(self, other: Self) -> Option<Self> {
         let (min, max) = (self.min.max(other.min), self.max.min(other.max));
         min.cmple(max).all().then_some(Self { min, max })

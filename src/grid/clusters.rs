@@ -45,6 +45,14 @@ impl<K: Copy + Ord, T> Clusters<K, T> {
 
     #[inline]
     fn range_of(&self, key: K) -> Range<usize> {
+        match (self.0.first(), self.0.last()) {
+            (Some(first), Some(last)) if first.0 != key || last.0 != key => self.search_for(key),
+            _ => 0..self.0.len(),
+        }
+    }
+
+    #[inline(never)]
+    fn search_for(&self, key: K) -> Range<usize> {
         self.0.partition_point(|item| item.0 < key)..self.0.partition_point(|item| item.0 <= key)
     }
 }

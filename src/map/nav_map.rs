@@ -163,7 +163,8 @@ impl NavMap {
         Self { search, ..self }
     }
 
-    /// Saves 32 bytes a tile for each profile. Routes are as cheap, and long ones slower to find.
+    /// Does without the landmarks and the corner graph. For each profile, that saves about 7 bytes a tile on a large
+    /// map of one cost, and 32 or more on small, weighted or cluttered ones. Routes are as cheap, and long ones slower to find.
     pub fn without_landmarks(self) -> Self {
         Self { landmarks: false, ..self }
     }

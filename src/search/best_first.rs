@@ -1,11 +1,14 @@
 //! The one best-first loop: A* (Hart, Nilsson and Raphael, "A Formal Basis for the Heuristic Determination
 //! of Minimum Cost Paths", 1968). What it searches, in which order and who watches are its parameters.
 
+use std::hint::cold_path;
+
 use super::{
+    bucket_queue::BucketQueue,
     nodes::{Arrival, Node, Nodes, UNREACHED},
     results::{Recorder, SearchEvent},
 };
-use crate::graph::{BucketQueue, NodeId, Work, work};
+use crate::graph::{NodeId, Work, work};
 
 /// Decides which node is expanded next. The defaults are those of exact A*.
 pub(super) trait OpenList {
@@ -109,29 +112,33 @@ impl<'a, O: OpenList, R: Recorder> Frontier<'a, O, R> {
 
     /// Opens `to` if `cost` is that of the cheapest way there so far.
     #[inline(always)]
-    pub fn offer(
+    pub fn offer<H: Into<u64>>(
         &mut self,
         from: NodeId,
         to: NodeId,
         arrival: Arrival,
         cost: u64,
-        estimate: impl FnOnce() -> u32,
+        estimate: impl FnOnce() -> H,
     ) {
         let known = self.nodes.get(to);
         let is_new = known.cost == UNREACHED;
-        // A cost that is too high to count must still be seen to hit the limit.
-        if cost.min(u64::from(UNREACHED - 1)) >= u64::from(known.cost)
-            || !(is_new || self.open.accepts_cheaper_way(known))
-        {
+        if cost >= u64::from(known.cost) {
+            // A cost that is too high to count must still be seen to hit the limit.
+            if is_new {
+                cold_path();
+                self.tally.hit_limit = true;
+            }
+            return;
+        } else if !is_new && !self.open.accepts_cheaper_way(known) {
             return;
         }
-        let estimate = estimate();
-        let least_total = cost + if self.open.trusts_estimates() { u64::from(estimate) } else { 0 };
+        let estimate = estimate().into();
+        let least_total = cost + if self.open.trusts_estimates() { estimate } else { 0 };
         if least_total > u64::from(self.tally.limit) {
             self.tally.hit_limit = true;
             return;
         }
-        let cost = cost as u32;
+        let (cost, estimate) = (cost as u32, estimate as u32);
         self.work -= work::OPEN;
         self.nodes.reach(to, known, cost, from, arrival);
         self.open.push(to, cost, estimate);
@@ -150,7 +157,8 @@ impl<'a, O: OpenList, R: Recorder> Frontier<'a, O, R> {
 impl OpenList for BucketQueue {
     #[inline(always)]
     fn push(&mut self, node: NodeId, cost: u32, estimate: u32) {
-        self.insert(cost.saturating_add(estimate), node);
+        // The sum is within the limit.
+        self.insert(cost + estimate, node);
     }
 
     #[inline(always)]

@@ -7,13 +7,14 @@ use bevy::platform::collections::HashMap;
 
 use super::{
     best_first::{Frontier, Progress, Tally},
+    bucket_queue::BucketQueue,
     expand::{ReverseExpander, links_into},
     goals::GoalSet,
     nodes::{Arrival, Node, Nodes, UNREACHED},
     results::{Route, Segment, segment, trace},
 };
 use crate::{
-    graph::{BucketQueue, LinkEdge, NavGraph, NodeId, Numbering, QueryFilter, Spot, Work, work},
+    graph::{LinkEdge, NavGraph, NodeId, Numbering, QueryFilter, Spot, Work, work},
     grid::{Area, Change, MapId, Site},
 };
 
@@ -193,11 +194,11 @@ impl DistanceField {
         {
             frontier.work -= work::EXPAND;
             if is_open(graph, id) && frontier.nodes.get(id).is_goal() {
-                frontier.offer(id, id, Arrival::START, 0, || 0);
+                frontier.offer(id, id, Arrival::START, 0, || 0_u32);
             } else if is_open(graph, id) {
                 for (next, step, cost) in steps_from(graph, id) {
                     let rest = frontier.nodes.get(next).cost;
-                    frontier.offer(next, id, step, u64::from(rest) + u64::from(cost), || 0);
+                    frontier.offer(next, id, step, u64::from(rest) + u64::from(cost), || 0_u32);
                 }
             }
         }

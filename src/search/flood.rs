@@ -2,10 +2,11 @@
 
 use super::{
     best_first::{Expander, Frontier, OpenList, Progress, Tally},
+    bucket_queue::BucketQueue,
     nodes::{Arrival, Node, Nodes},
     results::Recorder,
 };
-use crate::graph::{BucketQueue, NavGraph, NodeId, QueryFilter, Spot, Work, work};
+use crate::graph::{NavGraph, NodeId, QueryFilter, Spot, Work, work};
 
 /// Calls `each` with every step and link that leaves a node: where it leads, how, and what it costs.
 #[inline(always)]
@@ -45,7 +46,7 @@ impl<F: FnMut(NodeId, Node) -> bool> Expander for FloodExpander<'_, F> {
         if (self.goes_on)(id, node) {
             frontier.work -= work::RULES;
             for_each_successor(self.graph, self.filter, id, |next, arrival, cost| {
-                frontier.offer(id, next.id, arrival, u64::from(node.cost) + u64::from(cost), || 0)
+                frontier.offer(id, next.id, arrival, u64::from(node.cost) + u64::from(cost), || 0_u32)
             });
         }
     }
@@ -65,7 +66,7 @@ impl Flood {
         self.tally = Tally::up_to(Some(max_cost));
         let recorder = &mut ();
         let mut frontier = Frontier::new(&mut self.nodes, &mut self.open, recorder, self.tally, 0);
-        roots.into_iter().for_each(|root| frontier.offer(root, root, Arrival::START, 0, || 0));
+        roots.into_iter().for_each(|root| frontier.offer(root, root, Arrival::START, 0, || 0_u32));
     }
 
     /// Spreads from each node that `goes_on` admits, for as long as `work` lasts. Tells whether it is done.

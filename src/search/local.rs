@@ -4,12 +4,13 @@ use bevy::math::IVec2;
 
 use super::{
     best_first::{Expander, Frontier, OpenList, Progress, Tally},
+    bucket_queue::BucketQueue,
     heuristic::GoalBound,
     nodes::{Arrival, Node, Nodes},
     results::{Recorder, Segment, Via, trace},
 };
 use crate::{
-    graph::{BucketQueue, NavGrid, NodeId, QueryFilter, Work, work},
+    graph::{NavGrid, NodeId, QueryFilter, Work, work},
     grid::{Dir, Site},
 };
 
@@ -40,7 +41,7 @@ impl<F: Fn(IVec2, Dir, u64) -> Option<u32>, T: FnMut(u32) -> bool> Expander for 
             if cost < u64::from(known.cost) && !known.is_closed() {
                 frontier.work -= work::TOLL;
                 let Some(toll) = (self.toll)(point, dir, cost) else { continue };
-                let estimate = |bound: &GoalBound| bound.bound(nav_grid, next, point, grid.cost(next));
+                let estimate = |bound: &GoalBound| bound.bound(nav_grid, point, grid.cost(next));
                 frontier.offer(id, next, Arrival::step(dir), cost + u64::from(toll), || {
                     self.goal_bound.as_ref().map_or(0, estimate) as u32
                 });
@@ -118,7 +119,7 @@ impl LocalSearch {
         self.buckets.restart(0);
         let (tally, recorder) = (Tally::up_to(None), &mut ());
         let mut frontier = Frontier::new(&mut self.nodes, &mut self.buckets, recorder, tally, *work);
-        frontier.offer(start, start, Arrival::START, 0, || 0);
+        frontier.offer(start, start, Arrival::START, 0, || 0_u32);
         let progress = frontier.run(&mut expander);
         *work = frontier.work;
         Some(progress)

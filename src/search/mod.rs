@@ -4,6 +4,7 @@
 //! reads the answer back.
 
 mod best_first;
+mod bucket_queue;
 mod expand;
 mod field;
 mod flood;

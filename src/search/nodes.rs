@@ -2,6 +2,7 @@
 //!
 //! Most searches touch a few hundred nodes, far apart. In an array as large as the map each would be
 //! a cache miss, so they start in a small hash table, and move to the array only if they outgrow it.
+//! The nodes of the corner graph are few, and have an array of their own.
 
 use std::hint::select_unpredictable;
 
@@ -11,6 +12,9 @@ use crate::{graph::NodeId, grid::Dir};
 
 /// The cost of a node that no route has reached. Every real cost is below it.
 pub(crate) const UNREACHED: u32 = u32::MAX;
+
+/// Marks the id of a node of the corner graph. The rest of it is a [`CornerNumbering`](super::expand::CornerNumbering).
+pub(crate) const CORNER: NodeId = 1 << 31;
 
 const ARRIVAL: u32 = 0x0F;
 const CLOSED: u32 = 0x10;
@@ -77,6 +81,8 @@ pub(crate) struct Nodes {
     origin: NodeId,
     /// The same and the node, by its hash.
     table: Vec<[u32; 4]>,
+    /// The same as the array, by the number of a corner.
+    corners: Vec<[u32; 3]>,
     /// How many more nodes the table takes. At zero, the array is in use.
     room: u32,
     node_count: usize,
@@ -90,7 +96,7 @@ impl Nodes {
     #[inline]
     pub fn reset(&mut self, node_count: usize, floods: bool) {
         self.generation = self.generation.checked_add(GENERATION).unwrap_or_else(|| {
-            (self.array, self.table) = Default::default();
+            (self.array, self.table, self.corners) = Default::default();
             GENERATION
         });
         (self.node_count, self.origin) = (node_count, 0);
@@ -99,6 +105,14 @@ impl Nodes {
         } else {
             self.table.resize(SLOTS, [0; 4]);
             self.room = MOST_IN_TABLE;
+        }
+    }
+
+    /// Call before the first corner is reached.
+    #[inline]
+    pub fn reserve_corners(&mut self, count: u32) {
+        if self.corners.len() < count as usize {
+            self.corners = vec![[0; 3]; (count + count / 8) as usize];
         }
     }
 
@@ -139,16 +153,15 @@ impl Nodes {
 
     #[inline(always)]
     pub fn get(&self, id: NodeId) -> Node {
-        if self.room == 0 {
-            let slot = self.array_slot(id);
-            let [cost, parent, flags] = self.array[slot as usize];
+        let read = |[cost, parent, flags]: [u32; 3], slot| {
             let kept = |value, stale| select_unpredictable(flags >= self.generation, value, stale);
-            return Node {
-                cost: kept(cost, UNREACHED),
-                parent: kept(parent, id),
-                flags: kept(flags, 0),
-                slot,
-            };
+            Node { cost: kept(cost, UNREACHED), parent: kept(parent, id), flags: kept(flags, 0), slot }
+        };
+        if id & CORNER != 0 {
+            return read(self.corners[(id & !CORNER) as usize], id & !CORNER);
+        } else if self.room == 0 {
+            let slot = self.array_slot(id);
+            return read(self.array[slot as usize], slot);
         }
         let mut slot = id.wrapping_mul(0x9E37_79B1) >> (u32::BITS - SLOTS.ilog2());
         loop {
@@ -172,7 +185,10 @@ impl Nodes {
     fn put(&mut self, id: NodeId, Node { cost, parent, flags, slot }: Node) {
         let is_new = flags < GENERATION;
         let flags = flags | self.generation;
-        if self.room == 0 {
+        if id & CORNER != 0 {
+            self.corners[slot as usize] = [cost, parent, flags];
+            return;
+        } else if self.room == 0 {
             self.array[slot as usize] = [cost, parent, flags];
             return;
         }
@@ -190,10 +206,20 @@ impl Nodes {
         self.put(id, Node { cost, parent, flags, ..known });
     }
 
+    /// The same, but leaves it closed.
+    #[inline(always)]
+    pub fn pass(&mut self, id: NodeId, known: Node, cost: u32, parent: NodeId, arrival: Arrival) {
+        self.put(
+            id,
+            Node { cost, parent, flags: known.flags & !ARRIVAL | CLOSED | u32::from(arrival.0), ..known },
+        );
+    }
+
     /// Closes a node that has been reached, unless it is closed already.
     #[inline(always)]
     pub fn close(&mut self, id: NodeId) -> Option<Node> {
         let (slot, words) = match self.room {
+            _ if id & CORNER != 0 => (id & !CORNER, &mut self.corners[(id & !CORNER) as usize][..]),
             0 => {
                 let slot = self.array_slot(id);
                 (slot, &mut self.array[slot as usize][..])
@@ -220,7 +246,7 @@ impl Nodes {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.array) + size_of_val(&*self.table)
+        size_of_val(&*self.array) + size_of_val(&*self.table) + size_of_val(&*self.corners)
     }
 }
 

@@ -38,23 +38,56 @@ fn nodes(game: &mut Game) -> u32 {
     })
 }
 
+/// The nodes on a map without landmarks, and with every index.
+fn nodes_before_and_after(map: &str, kind: TilemapType, settings: NavMap) -> [u32; 2] {
+    let mut game = Game::with(map, kind, settings.clone().without_landmarks());
+    let (before, tilemap) = (nodes(&mut game), game.map);
+    game.entity(tilemap).insert(settings);
+    game.update();
+    game.build_indices();
+    [before, nodes(&mut game)]
+}
+
 #[test]
 fn searches_expand_no_more_nodes_than_they_did() {
-    let (square, hex) = (TilemapType::Square, TilemapType::Hexagon(HexCoordSystem::RowOdd));
+    let (square, hex, plain) =
+        (TilemapType::Square, TilemapType::Hexagon(HexCoordSystem::RowOdd), NavMap::default);
     let cases = [
-        (rooms(), square, [11_300, 2750]),
-        (patches(), square, [197_000, 48_000]),
-        (rooms(), hex, [14_100, 3600]),
+        (rooms(), square, plain(), [4900, 1330]),
+        (rooms(), square, plain().with_corners(Corners::Graze), [5500, 1690]),
+        (rooms(), square, plain().with_corners(Corners::Allow), [5550, 1670]),
+        (rooms(), square, plain().with_neighbours(Neighbours::Four), [4050, 1060]),
+        (rooms(), hex, plain(), [6300, 1440]),
+        (patches(), square, plain(), [122_000, 27_800]),
     ];
-    for (map, kind, most) in cases {
-        let mut game = Game::with(&map, kind, NavMap::default().without_landmarks());
-        let (before, tilemap) = (nodes(&mut game), game.map);
-        game.entity(tilemap).insert(NavMap::default());
-        game.update();
-        game.build_indices();
-        let after = nodes(&mut game);
+    let counts =
+        cases.map(|(map, kind, settings, most)| (nodes_before_and_after(&map, kind, settings), most));
+    assert!(counts.iter().all(|(counts, most)| counts[0] <= most[0] && counts[1] <= most[1]), "{counts:?}");
+}
 
-        assert!(before <= most[0] && after <= most[1], "{before} nodes without landmarks, and {after} with");
+#[test]
+fn the_nodes_grow_in_proportion_to_the_mud() {
+    let with_mud = |percent: u8| {
+        let rooms = rooms();
+        let rows: Vec<&[u8]> = rooms.split('/').map(str::as_bytes).collect();
+        picture(SIZE, SIZE, |x, y| match rows[y as usize][x as usize] {
+            b'.' if Rng::with_seed(u64::from(x / 10 * SIZE + y / 10)).u8(..100) < percent => '3',
+            symbol => symbol.into(),
+        })
+    };
+    let percents = [0, 1, 2, 4, 8, 16, 32];
+    let counts = percents.map(|percent| nodes_before_and_after(&with_mud(percent), default(), default())[1]);
+    assert!(
+        counts.iter().zip(percents).all(|(&count, percent)| count <= 1330 + 620 * u32::from(percent)),
+        "{counts:?}"
+    );
+}
+
+#[test]
+fn a_direct_route_takes_two_nodes_however_long() {
+    let mut game = Game::new(&open(400, 200));
+    for goal in [at(3, 2), at(399, 0), at(399, 199)] {
+        assert_eq!(game.route(at(0, 0), goal).unwrap().nodes_explored(), 2);
     }
 }
 
@@ -86,9 +119,16 @@ fn on_one_thread() -> Game {
 
 #[test]
 fn a_map_holds_no_more_bytes_a_tile_than_promised() {
-    for (map, most) in [(NavMap::default(), 64), (NavMap::default().without_landmarks(), 16)] {
+    let mut random = Rng::with_seed(4);
+    let rooms =
+        picture(
+            512,
+            512,
+            |x, y| if (x % 12 == 11 || y % 12 == 11) && random.u8(..8) > 0 { '@' } else { '.' },
+        );
+    for (map, most) in [(NavMap::default(), 24), (NavMap::default().without_landmarks(), 16)] {
         let mut game = on_one_thread();
-        game.tilemap(&open(512, 512), TilemapType::Square, map);
+        game.tilemap(&rooms, TilemapType::Square, map);
         game.set_budget(u32::MAX);
         let held = measure(|| game.update()).bytes_current;
         assert!(game.ask(|pathfinder| pathfinder.indices_ready()));

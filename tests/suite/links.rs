@@ -109,3 +109,13 @@ fn a_link_that_is_turned_to_another_map_no_longer_leads_to_the_first() {
     assert_eq!(game.status(unit), PathStatus::Failed(PathError::Unreachable));
     assert_eq!(game.get::<OnMap>(unit), Some(&OnMap(hall)));
 }
+
+#[test]
+fn a_link_beside_one_goal_is_taken_to_another() {
+    let mut game = Game::new(&crate::game::picture(80, 8, |x, y| if y == 5 && x < 30 { '@' } else { '.' }));
+    let [behind_wall, far_off] = [at(3, 6), at(79, 0)];
+    game.spawn(Link::one_way(at(3, 4), far_off, 60));
+    game.update();
+    game.build_indices();
+    assert_eq!(game.cost(at(5, 4), PathRequest::to_any([behind_wall, far_off])), Ok(80));
+}

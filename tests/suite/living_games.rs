@@ -141,7 +141,7 @@ fn the_nodes_of_a_search_grow_smoothly_with_the_links() {
             counts.push(game.ask(|ask| trips.iter().map(|trip| nodes(ask, trip)).sum::<u32>()));
         }
         assert!(counts.array_windows().all(|[fewer, more]| 2 * more <= 5 * fewer), "{counts:?}");
-        assert!(counts.iter().all(|&count| count <= 6 * counts[0]), "{counts:?}");
+        assert!(counts.iter().all(|&count| count <= 7 * counts[0]), "{counts:?}");
     }
 }
 

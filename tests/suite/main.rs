@@ -14,6 +14,7 @@ mod game;
 mod game_rules;
 mod gizmos;
 mod guards;
+mod large_maps;
 mod layers;
 mod layout;
 mod limits;

@@ -151,6 +151,8 @@ fn smoothed_routes_can_be_walked_on_every_kind_of_map() {
         let corners = [Corners::Forbid, Corners::Graze, Corners::Allow][random.usize(..3)];
         let map = random_picture(random, 16, 16, &['3']);
         let mut game = Game::with(&map, KINDS[random.usize(..9)], NavMap::default().with_corners(corners));
+        // Which of several cheapest routes is found can change as the indices are built.
+        game.build_indices();
         let [from, to] = [(); 2].map(|()| at(random.u32(..16), random.u32(..16)));
         let request = PathRequest::to(to).or_nearest();
         let Ok(tiles) = game.route(from, request.clone()) else { return };

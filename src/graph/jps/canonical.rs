@@ -10,6 +10,14 @@
 //! @ F F    P  the parent      @  a wall
 //! P N S    N  the node        S  its natural successor, and F its forced neighbours
 //! ```
+//!
+//! Where corners may be cut, a route turns one tile sooner, and a diagonal can pass a wall's end too:
+//!
+//! ```text
+//! . @ F      F S S
+//! P N S      @ N S
+//!            P . .
+//! ```
 
 use std::{array, sync::LazyLock};
 
@@ -22,12 +30,38 @@ use crate::grid::{Corners, Dir, DirSet, StepRules, Topology};
 pub(crate) struct CanonicalSuccessors {
     pub leading: DirSet,
     pub trailing: DirSet,
+    /// Whether a leading step can have forced neighbours too.
+    pub forces_leads: bool,
     /// The two directions next to each.
     beside: [[Dir; 2]; 8],
-    /// The two directions in which each has forced neighbours.
-    across: [DirSet; 8],
+    forcing: [[(u16, u16); 2]; 8],
+    /// The directions of arrival after which a neighbour is forced, by the open directions.
+    turning_arrivals: [DirSet; 256],
     onward: [[[DirSet; 256]; 8]; 4],
     pub axes: [Axis; 2],
+    /// By [`sector_of`].
+    sectors: [Sector; 16],
+}
+
+/// The offsets that lie between a leading direction and a trailing one beside it.
+#[derive(Clone, Copy)]
+struct Sector {
+    dirs: [Dir; 2],
+    /// The dot product of an offset with each of these is its number of steps in that direction.
+    gauges: [IVec2; 2],
+}
+
+impl Sector {
+    fn new(lead: Dir, side: Dir) -> Self {
+        let gauge = |dir: Dir, other: Dir| other.offset().perp() * other.offset().perp_dot(dir.offset());
+        Self { dirs: [lead, side], gauges: [gauge(lead, side), gauge(side, lead)] }
+    }
+}
+
+/// On which side of each axis and each diagonal an offset lies.
+#[inline(always)]
+fn sector_of(IVec2 { x, y }: IVec2) -> usize {
+    [x, y, x + y, x - y].into_iter().fold(0, |bits, side| 2 * bits + usize::from(side < 0))
 }
 
 /// One axis of the coordinates in which a jump tells when it is level with a target. It has a lane for each
@@ -51,43 +85,57 @@ impl Axis {
 }
 
 impl CanonicalSuccessors {
-    /// `None` if corners may be cut, or a diagonal is no better than two straight steps.
+    /// `None` if a diagonal is no better than two straight steps.
     pub fn of(rules: &StepRules) -> Option<&'static Self> {
+        const SQUARE: &[u8] = &[4, 1, 5, 2, 6, 3, 7, 0];
         static FOUR: LazyLock<CanonicalSuccessors> =
-            LazyLock::new(|| CanonicalSuccessors::new(Topology::Four, &[0, 1, 2, 3]));
+            LazyLock::new(|| CanonicalSuccessors::new(Topology::Four, &[0, 1, 2, 3], false));
         static HEX: LazyLock<CanonicalSuccessors> =
-            LazyLock::new(|| CanonicalSuccessors::new(Topology::Hex, &[0, 1, 5, 2, 3, 7]));
+            LazyLock::new(|| CanonicalSuccessors::new(Topology::Hex, &[0, 1, 5, 2, 3, 7], false));
         static EIGHT: LazyLock<CanonicalSuccessors> =
-            LazyLock::new(|| CanonicalSuccessors::new(Topology::Eight, &[4, 1, 5, 2, 6, 3, 7, 0]));
+            LazyLock::new(|| CanonicalSuccessors::new(Topology::Eight, SQUARE, false));
+        static CUTTING: LazyLock<CanonicalSuccessors> =
+            LazyLock::new(|| CanonicalSuccessors::new(Topology::Eight, SQUARE, true));
         match rules.topology {
             Topology::Four => Some(&FOUR),
             Topology::Hex => Some(&HEX),
-            Topology::Eight => {
-                (rules.corners == Corners::Forbid && rules.diagonal < 2 * rules.straight).then(|| &*EIGHT)
-            }
+            Topology::Eight if rules.diagonal >= 2 * rules.straight => None,
+            Topology::Eight if rules.corners == Corners::Forbid => Some(&EIGHT),
+            Topology::Eight => Some(&CUTTING),
         }
     }
 
     /// `ring` has the indices of the directions in order round a tile, from a leading one.
-    fn new(topology: Topology, ring: &[u8]) -> Self {
+    fn new(topology: Topology, ring: &[u8], cuts_corners: bool) -> Self {
         let dirs = Dir::ALL;
         let turned = |dir: Dir, turns: isize| {
             let position = ring.iter().position(|&index| Dir::from_index(index) == dir).unwrap_or(0);
             Dir::from_index(ring[(position + ring.len()).wrapping_add_signed(turns) % ring.len()])
         };
         let leading: DirSet = ring.iter().step_by(2).map(|&index| Dir::from_index(index)).collect();
-        let across =
-            |dir: Dir, sense| turned(dir, if topology == Topology::Eight { 2 * sense } else { sense });
+        // The neighbour that can be forced on one side, and the one that forces it by being blocked.
+        let forcing = |dir: Dir, sense: isize| match (cuts_corners, leading.has(dir)) {
+            (true, true) => Some((turned(dir, 2 * sense), turned(dir, 3 * sense))),
+            (true, false) => Some((turned(dir, sense), turned(dir, 2 * sense))),
+            (false, true) => None,
+            (false, false) => {
+                let across = turned(dir, if topology == Topology::Eight { 2 * sense } else { sense });
+                Some(across).zip(Dir::from_offset(across.offset() - dir.offset()))
+            }
+        };
+        let forced = |dir: Dir, sense: isize, open: DirSet| {
+            forcing(dir, sense)
+                .filter(|&(turn, wall)| open.has(turn) && !open.has(wall))
+                .map(|(turn, _)| turn)
+        };
         let onward = |neighbourhoods: Neighbourhood, dir: Dir, open: DirSet| {
             // The parent reaches each tile that lies backwards more cheaply than this tile does.
             let forward = DirSet::heading(|to| topology.dot(dir.offset().into(), to.into()) >= 0.0);
             let turns = [1, -1].into_iter().flat_map(|sense| {
-                let (side, across) = (turned(dir, sense), across(dir, sense));
-                // A neighbour is forced if it is open and the tile beside the parent is not.
-                let is_forced = open.has(across)
-                    && Dir::from_offset(across.offset() - dir.offset()).is_some_and(|wall| !open.has(wall));
-                let takes_side = leading.has(dir) || is_forced || neighbourhoods == Neighbourhood::Gentle;
-                [takes_side.then_some(side), (is_forced && !leading.has(dir)).then_some(across)]
+                let forced = forced(dir, sense, open);
+                let takes_side =
+                    leading.has(dir) || forced.is_some() || neighbourhoods == Neighbourhood::Gentle;
+                [takes_side.then_some(turned(dir, sense)), forced]
             });
             let pruned = turns.flatten().chain([dir]).collect();
             open & topology.dirs()
@@ -104,11 +152,39 @@ impl CanonicalSuccessors {
         };
         let kept_by = |side: Dir, dir: Dir| side.offset().perp() * side.offset().perp_dot(dir.offset());
         let along = |step: IVec2| if step.x == 0 { step } else { step.with_y(0) };
+        let mut sectors = [Sector::new(dirs[0], dirs[1]); _];
+        for sector in
+            leading.into_iter().flat_map(|lead| [1, -1].map(|sense| Sector::new(lead, turned(lead, sense))))
+        {
+            let [lead, side] = sector.dirs.map(Dir::offset);
+            // A sector spans up to two octants.
+            for offset in [3 * lead + side, lead + 3 * side] {
+                sectors[sector_of(offset)] = sector;
+            }
+        }
         Self {
+            sectors,
+            forces_leads: cuts_corners,
             leading,
             trailing: topology.dirs().without(leading),
             beside: dirs.map(|dir| [turned(dir, 1), turned(dir, -1)]),
-            across: dirs.map(|dir| [across(dir, 1), across(dir, -1)].into_iter().collect()),
+            forcing: dirs.map(|dir| {
+                [1, -1].map(|sense| {
+                    forcing(dir, sense).map_or((0, 1), |(turn, wall)| {
+                        let [turn, wall] = [turn, wall].map(|dir| u16::from(DirSet::of(dir).0));
+                        // With 4 neighbours no step leads to the wall from this tile, but one does from the last.
+                        (turn | if cuts_corners { wall } else { turn << 8 }, turn)
+                    })
+                })
+            }),
+            turning_arrivals: array::from_fn(|open| {
+                let open = DirSet(open as u8);
+                let is_turn = |&dir: &Dir| {
+                    open.has(dir.opposite())
+                        && [1, -1].into_iter().any(|sense| forced(dir, sense, open).is_some())
+                };
+                topology.dirs().into_iter().filter(is_turn).collect()
+            }),
             onward: Neighbourhood::ALL.map(|neighbourhoods| {
                 dirs.map(|dir| array::from_fn(|open| onward(neighbourhoods, dir, DirSet(open as u8))))
             }),
@@ -128,9 +204,24 @@ impl CanonicalSuccessors {
         self.beside[dir.index()]
     }
 
+    /// For each side of `dir`, some legal steps and which of them a tile has if a neighbour on that side is forced.
+    /// The low byte is for the tile's own steps, and the high one for those of the tile before.
     #[inline]
-    pub fn across(&self, dir: Dir) -> DirSet {
-        self.across[dir.index()]
+    pub fn forcing(&self, dir: Dir) -> [(u16, u16); 2] {
+        self.forcing[dir.index()]
+    }
+
+    /// The directions of arrival after which a tile with these `open` directions has a forced neighbour.
+    #[inline]
+    pub fn turning_arrivals(&self, open: DirSet) -> DirSet {
+        self.turning_arrivals[open.0 as usize]
+    }
+
+    /// The canonical route that covers `offset`: so many leading steps, and then so many trailing ones.
+    #[inline(always)]
+    pub fn route(&self, offset: IVec2) -> [(Dir, u32); 2] {
+        let Sector { dirs, gauges } = &self.sectors[sector_of(offset)];
+        [(dirs[0], gauges[0].dot(offset) as u32), (dirs[1], gauges[1].dot(offset) as u32)]
     }
 
     /// The directions to go on in from a tile that was entered along `dir`. `open` has its legal

@@ -8,23 +8,25 @@
 mod canonical;
 mod distances;
 mod neighbourhood;
-
-use std::{cell::Cell, ops::Range};
+mod scan;
+mod sweep;
 
 use bevy::math::IVec2;
 use prefetch_index::prefetch_index;
 
 use self::{
-    distances::{JumpDirection, JumpDistance, JumpDistances},
+    distances::{JumpDirection, JumpDistance},
     neighbourhood::NeighbourhoodMap,
+    sweep::Sweeper,
 };
 use super::{
     tiles::Grid,
     work::{self, Work},
 };
-use crate::grid::{Area, Dir, DirSet, Topology, each_dir};
+use crate::grid::{Area, Dir, DirSet, Topology};
 pub(crate) use canonical::CanonicalSuccessors;
-pub(crate) use distances::LONGEST_JUMP;
+pub(crate) use distances::{JumpDistances, LONGEST_JUMP};
+pub(crate) use scan::{Edge, Stops};
 
 /// The most that a grid's width and height may add up to, since jump targets are
 /// measured in 16 bits.
@@ -37,6 +39,7 @@ pub(crate) struct Jumps {
     /// The tiles to which the leading jumps along some direction are out of date. An edit can outdate
     /// thousands, so they are repaired within the budget, and searches measure for themselves till then.
     outdated: Vec<(u32, Dir)>,
+    sweeper: Sweeper,
 }
 
 impl Jumps {
@@ -48,17 +51,19 @@ impl Jumps {
         Some(Self {
             canonical: CanonicalSuccessors::of(&grid.rules)?,
             jump_table: vec![JumpDistances::default(); grid.len()],
-            neighbourhoods: NeighbourhoodMap::default(),
+            neighbourhoods: NeighbourhoodMap::new(grid),
             outdated: Vec::new(),
+            sweeper: Sweeper::default(),
         })
     }
 
-    /// Whether there is enough even ground for jumps to beat single steps.
-    #[inline]
-    pub fn pay_off(&self, grid: &Grid) -> bool {
-        self.neighbourhoods.uneven() <= grid.open_tiles() / 16
+    /// Whether so much of the ground near a point is uneven that a search had better take steps than scan.
+    #[inline(always)]
+    pub fn is_patchy_at(&self, point: IVec2) -> bool {
+        self.neighbourhoods.is_patchy_at(point)
     }
 
+    #[inline]
     pub fn is_ready(&self) -> bool {
         self.outdated.is_empty()
     }
@@ -73,10 +78,28 @@ impl Jumps {
         !self.neighbourhoods.is_uneven(index)
     }
 
+    /// The legal steps from a tile, and with 4 neighbours also the open tiles at its corners.
+    #[inline(always)]
+    pub fn open(&self, index: u32) -> DirSet {
+        self.jump_table[index as usize].open()
+    }
+
+    /// Whether a trailing jump can land on an open tile.
+    #[inline]
+    pub fn is_jump_point(&self, index: u32) -> bool {
+        !self.is_even(index) | !self.turning_arrivals(index).is_empty()
+    }
+
+    /// The directions of arrival after which a tile has a forced neighbour.
+    #[inline]
+    pub fn turning_arrivals(&self, index: u32) -> DirSet {
+        self.canonical.turning_arrivals(self.open(index))
+    }
+
     /// The directions worth jumping in from a tile that was entered along `arrival`.
     #[inline(always)]
     pub fn jump_directions(&self, grid: &Grid, index: u32, arrival: Option<Dir>) -> DirSet {
-        let open = self.jump_table[index as usize].open();
+        let open = self.open(index);
         arrival.map_or_else(
             || grid.moves(index),
             |dir| self.canonical.onward(self.neighbourhoods.at(index), dir, open),
@@ -98,21 +121,24 @@ impl Jumps {
     #[inline(always)]
     pub fn distances(&self, grid: &Grid, index: u32, dirs: DirSet, work: &mut Work) -> JumpDistances {
         let stored = self.jump_table[index as usize];
-        if self.is_ready() {
-            return stored;
-        }
-        let leads = (dirs & self.canonical.leading).into_iter();
-        leads.fold(stored, |distances, dir| distances.with(dir, self.scan(grid, index, dir, work)))
+        if self.is_ready() { stored } else { self.measure_leads(grid, index, dirs & stored.open(), work) }
+    }
+
+    #[inline(never)]
+    fn measure_leads(&self, grid: &Grid, index: u32, dirs: DirSet, work: &mut Work) -> JumpDistances {
+        let (stored, leads) = (self.jump_table[index as usize], (dirs & self.canonical.leading).into_iter());
+        leads.fold(stored, |distances, dir| distances.with(dir, self.measure_lead(grid, index, dir, work)))
     }
 
     /// Measures a leading jump whose first step is legal, tile by tile.
-    #[inline(never)]
-    fn scan(&self, grid: &Grid, mut index: u32, dir: Dir, work: &mut Work) -> JumpDistance {
+    fn measure_lead(&self, grid: &Grid, mut index: u32, dir: Dir, work: &mut Work) -> JumpDistance {
         let (direction, mut ahead) = (JumpDirection::new(self.canonical, dir), JumpDistance::WALL);
         loop {
             *work -= work::SCAN;
+            let moves = grid.moves(index);
             (index, ahead) = (grid.neighbour(index, dir), ahead.lengthened_lead());
-            if direction.ends_lead(self.jump_table[index as usize])
+            if direction.ends_lead(&self.jump_table[index as usize])
+                || direction.is_forced([moves, grid.moves(index)])
                 || self.neighbourhoods.is_uneven(index)
                 || ahead.lands()
             {
@@ -123,34 +149,22 @@ impl Jumps {
         }
     }
 
-    /// The straight lines that a jump looks along, each by its two ends.
-    pub fn sight_lines(
-        &self,
-        grid: &Grid,
-        from: u32,
-        dir: Dir,
-        ahead: JumpDistance,
-    ) -> impl Iterator<Item = [u32; 2]> {
-        let line = |from, dir, ahead: JumpDistance| [from, grid.along(from, dir, ahead.steps().into())];
-        let passed =
-            if self.canonical.leading.has(dir) { ahead.steps() - u8::from(ahead.lands()) } else { 0 };
-        (1..=passed)
-            .map(move |step| grid.along(from, dir, step.into()))
-            .flat_map(move |tile| {
-                self.canonical.beside(dir).map(|side| line(tile, side, self.ahead(tile, side)))
-            })
-            .chain([line(from, dir, ahead)])
-    }
-
+    /// The stored jump from a tile. A leading one may be out of date.
     #[inline(always)]
-    fn ahead(&self, index: u32, dir: Dir) -> JumpDistance {
-        self.jump_table[index as usize].ahead(dir)
+    pub fn ahead(&self, index: u32, dir: Dir) -> JumpDistance {
+        self.jump_table[index as usize].get(dir)
     }
 
-    /// Follows a change to the tiles of `area`. `link_tiles` are those that a link leaves, sorted.
-    pub fn update(&mut self, grid: &Grid, area: Area, link_tiles: &[u32]) {
+    /// The tiles whose steps or neighbourhoods can change with the tiles of `area`.
+    pub fn touched_by(grid: &Grid, area: Area) -> Area {
         // A tile can make its neighbours irregular, and they count for the neighbourhoods of theirs.
-        let touched = grid.around(area, if grid.is_regular() { 1 } else { 2 });
+        grid.around(area, if grid.is_regular() { 1 } else { 2 })
+    }
+
+    /// Follows a change to the tiles of `area`. `link_tiles` are the ends of links, sorted.
+    /// Calls `far_off` with tiles whose jumps changed though they end short of the area.
+    pub fn update(&mut self, grid: &Grid, area: Area, link_tiles: &[u32], mut far_off: impl FnMut(Area)) {
+        let touched = Self::touched_by(grid, area);
         self.neighbourhoods.update(grid, touched, link_tiles);
         if grid.rules.topology == Topology::Four {
             self.find_corners(grid, touched);
@@ -166,7 +180,14 @@ impl Jumps {
             for dir in grid.rules.topology.dirs().into_iter().filter(from_outside) {
                 match self.canonical.leading.has(dir) {
                     true => self.outdated.push((grid.index(point), dir)),
-                    false => self.pass_back(grid, grid.index(point), dir, &mut 0),
+                    false => {
+                        let steps = self.pass_back(grid, grid.index(point), dir, &mut 0);
+                        if steps > LONGEST_JUMP.into() {
+                            let [near, far] =
+                                [LONGEST_JUMP.into(), steps].map(|steps| point - dir.offset() * steps);
+                            far_off(Area::spanning(near, far));
+                        }
+                    }
                 }
             }
         }
@@ -177,12 +198,14 @@ impl Jumps {
         self.outdated.len() > grid.len() / 4
     }
 
-    /// Call after the last [`Self::update`] of a tick.
-    pub fn settle(&mut self, grid: &Grid) {
-        if self.is_swamped(grid) {
+    /// Call after the last [`Self::update`] of a tick. Tells whether it had to measure every jump again.
+    pub fn settle(&mut self, grid: &Grid) -> bool {
+        let is_swamped = self.is_swamped(grid);
+        if is_swamped {
             self.outdated = Vec::new();
             self.sweep(grid, grid.area);
         }
+        is_swamped
     }
 
     pub fn repair(&mut self, grid: &Grid, work: &mut Work) {
@@ -196,7 +219,7 @@ impl Jumps {
         }
     }
 
-    /// With 4 neighbours, the diagonals of an jump distances tell [`CanonicalSuccessors::onward`] which corners are open.
+    /// With 4 neighbours, the diagonals of the jump distances tell [`CanonicalSuccessors::onward`] which corners are open.
     fn find_corners(&mut self, grid: &Grid, area: Area) {
         grid.rows(area).flatten().for_each(|index| {
             for corner in (4..8).map(Dir::from_index) {
@@ -207,59 +230,30 @@ impl Jumps {
         });
     }
 
-    /// Measures every jump from an area. Each follows from that of the next tile, and a leading one from
-    /// the trailing ones there too, which fixes the order.
     fn sweep(&mut self, grid: &Grid, area: Area) {
-        let CanonicalSuccessors { leading, trailing, .. } = *self.canonical;
-        let upwards = |least: i32| DirSet::heading(|to| to.y >= least);
-        let first = [trailing & upwards(0), leading & upwards(1)];
-        let second = [trailing.without(first[0]), leading.without(first[1])];
-        let rows =
-            grid.rows(area).rev().map(|row| (row, first)).chain(grid.rows(area).map(|row| (row, second)));
-        for (row, [trailing, leading]) in rows {
-            each_dir!(trailing, |dir| self.sweep_row::<false>(grid, row.clone(), dir));
-            each_dir!(leading, |dir| self.sweep_row::<true>(grid, row.clone(), dir));
-        }
+        self.sweeper.sweep(&mut self.jump_table, grid, self.canonical, &self.neighbourhoods, area);
     }
 
-    #[inline(always)]
-    fn sweep_row<const LEADS: bool>(&mut self, grid: &Grid, row: Range<u32>, dir: Dir) {
-        let (direction, next) = (
-            JumpDirection { leads: LEADS, ..JumpDirection::new(self.canonical, dir) },
-            grid.neighbour(row.start, dir),
-        );
-        let (first, len) = (row.start.min(next), row.len());
-        let (own, ahead) = ((row.start - first) as usize, (next - first) as usize);
-        let (moves, next_moves) = (grid.moves_of(row), grid.moves_of(next..next + len as u32));
-        // A row can overlap the one that it follows from.
-        let jump_table = Cell::from_mut(&mut self.jump_table[first as usize..]).as_slice_of_cells();
-        let (jump_table, next_jump_table) = (&jump_table[own..][..len], &jump_table[ahead..][..len]);
-        let (neighbourhoods, is_backwards) =
-            (Some(&self.neighbourhoods).filter(|map| map.uneven() > 0), dir.offset() == IVec2::X);
-        for count in 0..len {
-            let x = if is_backwards { len - 1 - count } else { count };
-            let is_uneven = neighbourhoods.is_some_and(|map| map.is_uneven(next + x as u32));
-            let ahead = direction.measure([moves[x], next_moves[x]], next_jump_table[x].get(), is_uneven);
-            jump_table[x].set(jump_table[x].get().with(dir, ahead));
-        }
-    }
-
-    /// Measures the jumps that lead to a tile along `dir` again, as far back as they change.
-    fn pass_back(&mut self, grid: &Grid, mut next: u32, dir: Dir, work: &mut Work) {
-        let direction = JumpDirection::new(self.canonical, dir);
+    /// Measures the jumps that lead to a tile along `dir` again, as far back as they change. Tells how
+    /// far that is.
+    fn pass_back(&mut self, grid: &Grid, mut next: u32, dir: Dir, work: &mut Work) -> i32 {
+        let (direction, mut steps) = (JumpDirection::new(self.canonical, dir), 0);
         loop {
             *work -= work::SWEEP;
             let index = grid.neighbour(next, dir.opposite());
-            let moves = [index, next].map(|index| grid.moves(index));
-            let new =
-                direction.measure(moves, self.jump_table[next as usize], self.neighbourhoods.is_uneven(next));
+            let (moves, next_jumps) =
+                ([index, next].map(|index| grid.moves(index)), &self.jump_table[next as usize]);
+            let lands = direction.is_forced(moves)
+                | direction.ends_lead(next_jumps)
+                | self.neighbourhoods.is_uneven(next);
+            let new = direction.measure(moves[0], lands, next_jumps.get(dir));
             let old = self.jump_table[index as usize].replace(dir, new);
             if new == old {
-                return;
+                return steps;
             } else if !direction.leads && new.lands() != old.lands() {
                 self.outdated.extend(self.canonical.beside(dir).map(|lead| (index, lead)));
             }
-            next = index;
+            (next, steps) = (index, steps + 1);
         }
     }
 
@@ -294,7 +288,7 @@ mod tests {
             );
             let anew = |grid: &Grid| {
                 let mut jumps = Jumps::new(grid).unwrap();
-                jumps.update(grid, area, &[]);
+                jumps.update(grid, area, &[], |_| {});
                 jumps
             };
             grid.write(area, &ground(1, area));
@@ -303,7 +297,7 @@ mod tests {
                 let corner = IVec2::new(random.i32(0..=150), random.i32(0..=70));
                 let edit = grid.around(Area::point(corner), random.i32(0..4));
                 grid.write(edit, &ground([0, 0, 1, 3][random.usize(..4)], edit));
-                jumps.update(&grid, edit, &[]);
+                jumps.update(&grid, edit, &[], |_| {});
                 jumps.settle(&grid);
                 jumps.repair(&grid, &mut [0, 500, work::UNLIMITED][random.usize(..3)].clone());
                 let fresh = anew(&grid);

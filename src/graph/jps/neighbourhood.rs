@@ -1,7 +1,9 @@
 //! How even the ground round each tile is, which decides how far its successors can be pruned.
 
+use bevy::math::IVec2;
+
 use crate::{
-    graph::tiles::Grid,
+    graph::{pages::PageLayout, tiles::Grid},
     grid::{Area, DirSet},
 };
 
@@ -45,19 +47,33 @@ impl Neighbourhood {
     }
 }
 
+/// A page is *patchy* if more of its tiles than this are uneven. Jumps are so short there that steps are quicker.
+const MOST_UNEVEN: u16 = 10;
+
 /// The neighbourhood of each tile of a grid, in two bits.
-#[derive(Default)]
 pub(crate) struct NeighbourhoodMap {
-    /// Empty until a tile is uneven.
+    /// Empty until a tile is uneven, as the next is.
     bits: Vec<u8>,
+    uneven_by_page: Vec<u16>,
+    pages: PageLayout,
     uneven: u32,
 }
 
 impl NeighbourhoodMap {
+    pub fn new(grid: &Grid) -> Self {
+        Self { bits: Vec::new(), uneven_by_page: Vec::new(), pages: PageLayout::new(grid.area), uneven: 0 }
+    }
+
     /// How many tiles are not even.
     #[inline]
     pub fn uneven(&self) -> u32 {
         self.uneven
+    }
+
+    #[inline(always)]
+    pub fn is_patchy_at(&self, point: IVec2) -> bool {
+        let uneven = self.uneven_by_page.get(self.pages.page_at(point) as usize);
+        uneven.is_some_and(|&uneven| uneven > MOST_UNEVEN)
     }
 
     #[inline(always)]
@@ -75,21 +91,26 @@ impl NeighbourhoodMap {
         self.at(index) != Neighbourhood::Even
     }
 
-    /// Looks at the tiles of `area` again. `link_tiles` are those that a link leaves, sorted.
+    /// Looks at the tiles of `area` again. `link_tiles` are the ends of links, sorted.
     pub fn update(&mut self, grid: &Grid, area: Area, link_tiles: &[u32]) {
         if grid.is_regular() && grid.is_uniform() && link_tiles.is_empty() && self.uneven == 0 {
             return;
         }
         self.bits.resize(grid.len().div_ceil(4), 0);
+        self.uneven_by_page.resize(self.pages.len(), 0);
         grid.rows(area).flatten().for_each(|index| {
             let (old, new) = (self.at(index), Neighbourhood::of(grid, index, link_tiles));
             self.bits[index as usize / 4] ^= (old as u8 ^ new as u8) << (index % 4 * 2);
-            self.uneven =
-                self.uneven + u32::from(new != Neighbourhood::Even) - u32::from(old != Neighbourhood::Even);
+            let change = i16::from(old == Neighbourhood::Even) - i16::from(new == Neighbourhood::Even);
+            if change != 0 {
+                let in_page = &mut self.uneven_by_page[self.pages.page_at(grid.point(index)) as usize];
+                *in_page = in_page.wrapping_add_signed(change);
+                self.uneven = self.uneven.wrapping_add_signed(change.into());
+            }
         });
     }
 
     pub fn bytes(&self) -> usize {
-        self.bits.len()
+        self.bits.len() + size_of_val(&*self.uneven_by_page)
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::{
     graph::tiles::Grid,
-    grid::{StepRules, Topology},
+    grid::{Dir, StepRules, Topology},
 };
 
 /// The units of the tables, chosen so that common step costs are exact in 16 bits.
@@ -26,9 +26,36 @@ impl Scale {
         }
     }
 
+    /// Whether a diagonal step is counted in full.
+    pub fn is_exact(self, rules: &StepRules) -> bool {
+        rules.topology != Topology::Eight
+            || u32::from(2 * self.half + self.extra) * rules.straight
+                == u32::from(2 * self.half) * rules.diagonal
+    }
+
     /// A true cost in units, rounded down.
     pub fn units(self, cost: u32) -> i32 {
         ((u64::from(cost) << 16) / (self.unit + 1)).min(1 << 30) as i32
+    }
+
+    pub fn extra_along(self, grid: &Grid, dir: Dir) -> u16 {
+        if grid.rules.topology.crosses_corner(dir) { self.extra } else { 0 }
+    }
+
+    /// The length of a plain step between tiles of two costs. `extra` is that of its direction.
+    #[inline(always)]
+    pub fn plain_length(self, cost: u8, other_cost: u8, extra: u16) -> u16 {
+        self.half * (u16::from(cost) + u16::from(other_cost)) + extra * u16::from(cost.min(other_cost))
+    }
+
+    /// The length of the step from an open tile, if it is legal in either direction.
+    pub fn step_length(self, grid: &Grid, index: u32, dir: Dir) -> Option<u16> {
+        let next = grid.next(index, dir);
+        let toll = grid.toll(index, dir).min(grid.toll(next, dir.opposite()));
+        let plain = self.plain_length(grid.cost(index), grid.cost(next), self.extra_along(grid, dir));
+        let is_legal =
+            grid.moves(index).has(dir) || grid.is_open(next) && grid.moves(next).has(dir.opposite());
+        is_legal.then_some(plain + 2 * self.half * u16::from(toll))
     }
 
     /// The length of a link. It is negative if the link costs less than the halves of its tiles differ by.
@@ -67,6 +94,10 @@ impl LinkEnds {
     #[inline]
     pub fn has(&self, index: u32) -> bool {
         self.bits.get(index as usize / 64).is_some_and(|word| word >> (index % 64) & 1 != 0)
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.list) + size_of_val(&*self.bits)
     }
 
     pub fn at(&self, index: u32) -> impl Iterator<Item = InnerLink> {

@@ -12,77 +12,50 @@
 //!
 //! All that a bound needs is that neighbours' entries differ by no more than the step between them.
 //! So entries may saturate, a tile that gets dearer needs nothing, and one that gets cheaper needs
-//! only a wave that lowers entries until that holds again.
+//! only a wave of sweeps that lower entries until that holds again.
 
+mod bounds;
 mod metric;
 mod row;
-mod wave;
+mod sweep;
+mod table;
 
-use std::array;
-
-use prefetch_index::prefetch_index;
-
-use self::{
-    metric::{LinkEnds, Scale},
-    row::{LANES, Row},
-    wave::Wave,
-};
+use self::{metric::LinkEnds, row::LANES, table::Table};
 use super::{
+    jps::Jumps,
+    pages::PageQueue,
     regions::Regions,
     tiles::Grid,
     work::{self, Work},
 };
-use crate::grid::{Area, Change};
+use crate::grid::Change;
+use bevy::math::IVec2;
+pub(crate) use bounds::LandmarkBounds;
 pub(crate) use metric::InnerLink;
-
-/// What the landmarks know of a set of targets: for each, the range of their entries.
-#[derive(Clone, Copy)]
-pub(crate) struct LandmarkBounds {
-    low: Row,
-    high: Row,
-    /// The least that any target adds to the bound, in table units.
-    bias: i32,
-}
-
-impl LandmarkBounds {
-    /// Tells nothing.
-    pub const NONE: Self = Self { low: Row::ZERO, high: Row::MAX, bias: 0 };
-
-    pub fn union(self, other: Self) -> Self {
-        let bias = self.bias.min(other.bias);
-        let [a, b] = [self, other].map(|alt| {
-            let surplus = u16::try_from(alt.bias - bias).unwrap_or(u16::MAX);
-            // A lane that is not in use must go on telling nothing.
-            let unused =
-                alt.low.zip(alt.high, |low, high| if low == 0 && high == u16::MAX { 0 } else { surplus });
-            (alt.low.zip(unused, u16::saturating_add), alt.high.zip(unused, u16::saturating_sub))
-        });
-        Self { low: a.0.zip(b.0, u16::min), high: a.1.zip(b.1, u16::max), bias }
-    }
-}
+pub(crate) use row::Row;
 
 /// The building of one lane.
 enum Build {
     /// Looks for the tile of each region that is farthest from its other landmarks.
     Choosing {
-        next_row: i32,
-        farthest: Vec<Option<(f32, u32)>>,
+        next_page: u32,
+        farthest: Vec<Option<(f32, IVec2)>>,
     },
-    Spreading(Box<Wave>),
+    Spreading,
 }
 
 pub(crate) struct Landmarks {
-    /// Grows within the budget until it has a row for every index.
-    rows: Vec<Row>,
-    scale: Scale,
+    table: Table,
     /// All ones in each finished lane.
     finished: Row,
-    links: LinkEnds,
     /// What the links of negative length add up to. The tables count them as 0, so every bound is lowered by it.
     slack: i32,
-    repair: Wave,
-    /// What that wave has taken so far.
-    repair_work: Work,
+    /// The cells in which the entries of finished lanes may differ by too much.
+    broken: PageQueue,
+    /// The same for the lane that is being built.
+    front: PageQueue,
+    /// The pages in which searches may stop on other tiles than before.
+    reshaped: PageQueue,
     build: Option<Build>,
     /// The lane that is being built, or is next.
     lane: usize,
@@ -92,29 +65,23 @@ pub(crate) struct Landmarks {
 
 impl Landmarks {
     pub fn new(grid: &Grid) -> Self {
-        Self {
-            rows: Vec::new(),
-            scale: Scale::new(&grid.rules),
-            finished: Row::ZERO,
-            links: LinkEnds::default(),
-            slack: 0,
-            repair: Wave::new(grid),
-            repair_work: 0,
-            build: None,
-            lane: 0,
-            wear: 0,
-        }
+        let table = Table::new(grid);
+        let [broken, front, reshaped] = [(); _].map(|()| PageQueue::new(table.rows.layout.len()));
+        Self { table, finished: Row::ZERO, slack: 0, broken, front, reshaped, build: None, lane: 0, wear: 0 }
     }
 
     /// Whether the bounds are valid, and worth reading.
     #[inline]
     pub fn is_usable(&self) -> bool {
-        self.repair.queue.is_empty() && self.finished != Row::ZERO
+        self.broken.is_empty() && self.finished != Row::ZERO
     }
 
     /// Whether there is nothing to build or to repair.
     pub fn is_ready(&self, grid: &Grid) -> bool {
-        self.is_usable() && self.finished == Row::MAX && self.wear < lane_life(grid)
+        self.is_usable()
+            && self.reshaped.is_empty()
+            && self.finished == Row::MAX
+            && self.wear < lane_life(grid)
     }
 
     /// Whether more lanes are missing than the one that may be being replaced.
@@ -122,199 +89,167 @@ impl Landmarks {
         self.finished.0.iter().filter(|&&lane| lane == 0).count() > 1
     }
 
-    /// The landmark bounds of one open target, from which it costs `rest` more to finish.
-    #[inline]
-    pub fn alt(&self, grid: &Grid, index: u32, rest: u32) -> LandmarkBounds {
-        let rest = match rest {
-            0 => 0,
-            _ => self.scale.units(rest),
-        };
-        LandmarkBounds {
-            bias: rest + i32::from(self.scale.half) * i32::from(grid.cost(index)) - self.slack,
-            ..self.range_of(index)
+    /// A page whose entries have changed since this last named it.
+    pub fn take_changed_page(&mut self) -> Option<u32> {
+        self.table.changed.pop()
+    }
+
+    /// All ones in each lane that has entries to keep in line.
+    fn live_lanes(&self) -> Row {
+        match self.build {
+            Some(Build::Spreading) => self.finished.zip(Row::lane(self.lane), u16::max),
+            _ => self.finished,
         }
     }
 
-    /// A lower bound on the cost from an open tile of cost `cost` to the finish, by way of a target.
-    #[inline(always)]
-    pub fn bound(&self, index: u32, cost: u8, alt: &LandmarkBounds) -> u64 {
-        let row = self.rows[index as usize];
-        let (below, above) = (alt.low.zip(row, u16::saturating_sub), row.zip(alt.high, u16::saturating_sub));
-        let apart = below.zip(above, |a, b| b.saturating_sub(a) + a).largest();
-        let units = (i32::from(apart) + alt.bias - i32::from(self.scale.half) * i32::from(cost)).max(0);
-        (units as u64 * self.scale.unit) >> 16
-    }
-
-    #[inline(always)]
-    pub fn prefetch(&self, index: u32) {
-        prefetch_index(&self.rows, index as usize);
-    }
-
-    /// The entries of one open tile.
-    #[inline]
-    pub fn range_of(&self, index: u32) -> LandmarkBounds {
-        let row = self.rows[index as usize];
-        LandmarkBounds {
-            low: row.zip(self.finished, |entry, lane| entry & lane),
-            high: row.zip(self.finished, |entry, lane| entry | !lane),
-            bias: 0,
-        }
-    }
-
-    /// A lower bound on the cost between two open tiles, by way of one of the tiles that `via` is for.
-    pub fn bound_via(&self, grid: &Grid, from: u32, via: &LandmarkBounds, to: u32) -> u64 {
-        let half = |index| i32::from(self.scale.half) * i32::from(grid.cost(index));
-        let there = self.bound(from, 0, via);
-        let onward = self.bound(to, 0, via);
-        let ends = (i64::from(half(to) - half(from) - self.slack) * self.scale.unit as i64) >> 16;
-        (there + onward).saturating_add_signed(ends)
-    }
-
-    /// Follows an edit. Bounds are not usable until [`Self::repair`] has dealt with it.
+    /// Follows an edit. If it eased a step, bounds are not usable until [`Self::repair`] has dealt with it.
     pub fn note(&mut self, grid: &Grid, change: Change) {
-        let around = || grid.rows(grid.around(change.area, 1)).flatten();
+        self.table.rows.layout.over(change.area.grown(2)).for_each(|page| self.reshaped.push(page));
+        let is_live = self.live_lanes() != Row::ZERO;
+        if is_live {
+            self.wear = (self.wear + change.area.count()).min(lane_life(grid) * LANES as u64);
+        }
+        if is_live && change.eased {
+            self.table.cells_over(change.area.grown(1)).for_each(|page| self.broken.push(page));
+        }
         // The length of a link depends on the costs of both its ends.
-        let is_at_link = !self.links.list.is_empty() && around().any(|index| self.links.has(index));
+        let (table, mut is_at_link) = (&self.table, false);
+        if let Some(area) = change.area.overlap(grid.area).filter(|_| !table.links.list.is_empty()) {
+            for point in area.points().filter(|&point| table.links.has(grid.index(point))) {
+                is_at_link = true;
+                if is_live {
+                    table.wake_around(grid, point, |page| self.broken.push(page));
+                }
+            }
+        }
         if is_at_link {
             self.measure_slack(grid);
-        }
-        if self.rows.len() == grid.len() {
-            self.wear = (self.wear + change.area.count()).min(lane_life(grid) * LANES as u64);
-            if change.eased || is_at_link {
-                around().for_each(|index| self.spread_from(grid, index));
-            }
         }
     }
 
     pub fn set_links(&mut self, grid: &Grid, links: &[InnerLink]) {
-        let old = std::mem::replace(&mut self.links, LinkEnds::new(grid, links));
+        let old = std::mem::replace(&mut self.table.links, LinkEnds::new(grid, links));
         self.measure_slack(grid);
-        if self.rows.len() == grid.len() {
-            let lacks = |ends: &LinkEnds, end: &&(u32, InnerLink)| ends.list.binary_search(end).is_err();
-            let new: Vec<u32> =
-                self.links.list.iter().filter(|end| lacks(&old, end)).map(|end| end.0).collect();
-            self.wear += (new.len() + old.list.iter().filter(|end| lacks(&self.links, end)).count()) as u64;
-            new.into_iter().for_each(|index| self.spread_from(grid, index));
+        let (is_live, new) = (self.live_lanes() != Row::ZERO, &self.table.links);
+        let lacks = |ends: &LinkEnds, end: &&(u32, InnerLink)| ends.list.binary_search(end).is_err();
+        for &(index, _) in new.list.iter().filter(|end| lacks(&old, end)) {
+            let queue = if is_live { &mut self.broken } else { &mut self.reshaped };
+            queue.push(self.table.rows.layout.page_at(grid.point(index)));
+            self.wear += u64::from(is_live);
         }
+        self.wear += old.list.iter().filter(|end| is_live && lacks(new, end)).count() as u64;
     }
 
     fn measure_slack(&mut self, grid: &Grid) {
-        let links = self.links.list.iter().filter(|(end, link)| *end == link.from && grid.is_open(link.from));
-        let deficits = links.map(|&(_, link)| -self.scale.link_length(grid, link).min(0));
+        let Table { links, scale, .. } = &self.table;
+        let links = links.list.iter().filter(|(end, link)| *end == link.from && grid.is_open(link.from));
+        let deficits = links.map(|&(_, link)| -scale.link_length(grid, link).min(0));
         self.slack = deficits.fold(0, |sum, deficit| (sum + deficit).min(1 << 20));
     }
 
-    fn spread_from(&mut self, grid: &Grid, index: u32) {
-        let others: Vec<u32> = match self.links.has(index) {
-            true => self.links.at(index).map(|link| link.from + link.to - index).collect(),
-            false => Vec::new(),
-        };
-        for index in others.into_iter().chain([index]).filter(|&index| grid.is_open(index)) {
-            self.repair.add(index, 0);
-            if let Some(Build::Spreading(wave)) = &mut self.build {
-                wave.add(index, 0);
-            }
+    pub fn repair(&mut self, grid: &Grid, jumps: Option<&Jumps>, work: &mut Work) {
+        while *work > 0
+            && let Some(page) = self.broken.pop()
+        {
+            self.lay_out(grid, jumps, page, work);
+            self.sweep(grid, page, self.live_lanes(), work);
         }
     }
 
-    pub fn repair(&mut self, grid: &Grid, work: &mut Work) {
-        if self.repair.queue.is_empty() {
-            return;
-        }
-        // A repair that has taken as long as a few lanes would is given up, and all are built anew.
-        let limit = 4 * work::SPREAD * grid.len() as Work;
-        let allowed = (*work).min(limit - self.repair_work);
-        let mut left = allowed;
-        let is_done =
-            self.repair.spread(&mut self.rows, self.finished, self.scale, grid, &self.links, &mut left);
-        *work -= allowed - left;
-        self.repair_work = if is_done { 0 } else { self.repair_work + allowed - left };
-        if self.repair_work >= limit {
-            (self.repair, self.repair_work, self.finished) = (Wave::new(grid), 0, Row::ZERO);
-            (self.build, self.lane, self.wear) = (None, 0, 0);
-        }
+    fn lay_out(&mut self, grid: &Grid, jumps: Option<&Jumps>, page: u32, work: &mut Work) -> bool {
+        let is_live = self.live_lanes() != Row::ZERO;
+        self.table.lay_out(grid, jumps, page, work, |other| {
+            if is_live {
+                self.broken.push(other);
+            }
+        }) && is_live
+    }
+
+    fn sweep(&mut self, grid: &Grid, page: u32, lanes: Row, work: &mut Work) {
+        self.table.sweep(grid, page, lanes, work, |other, fall| match fall.only(self.finished) {
+            Row::ZERO => self.front.push(other),
+            _ => self.broken.push(other),
+        });
     }
 
     /// Builds missing lanes, and replaces worn ones in turn. Tells whether it took a lane away,
     /// which invalidates the landmark bounds of searches under way.
-    pub fn build(&mut self, grid: &Grid, regions: &Regions, work: &mut Work) -> bool {
-        self.rows.reserve_exact(grid.len() - self.rows.len());
-        let affordable = (*work / (2 * work::SWEEP)).clamp(0, (grid.len() - self.rows.len()) as Work);
-        self.rows.resize(self.rows.len() + affordable as usize, Row::MAX);
-        *work -= affordable * 2 * work::SWEEP;
-
+    pub fn build(&mut self, grid: &Grid, jumps: Option<&Jumps>, regions: &Regions, work: &mut Work) -> bool {
         let mut took_lane = false;
-        while *work > 0 && self.rows.len() == grid.len() {
-            self.build = match self.build.take() {
+        while *work > 0 && self.broken.is_empty() {
+            if let Some(page) = self.reshaped.pop() {
+                if self.lay_out(grid, jumps, page, work) {
+                    self.sweep(grid, page, self.live_lanes(), work);
+                    self.repair(grid, jumps, work);
+                    // A search that is under way must not read entries that are yet to be lowered.
+                    took_lane |= !self.broken.is_empty();
+                }
+                continue;
+            }
+            match &mut self.build {
                 None if self.finished == Row::MAX && self.wear < lane_life(grid) => break,
                 None => {
                     if std::mem::take(&mut self.finished.0[self.lane]) != 0 {
                         self.wear = self.wear.saturating_sub(lane_life(grid));
                         took_lane = true;
                     }
-                    Some(Build::Choosing { next_row: grid.area.min.y, farthest: Vec::new() })
+                    self.build = Some(Build::Choosing { next_page: 0, farthest: Vec::new() });
                 }
-                Some(Build::Choosing { next_row, mut farthest }) if next_row <= grid.area.max.y => {
-                    self.choose_in_row(grid, regions, next_row, &mut farthest);
-                    *work -= 2 * work::SWEEP * Work::from(grid.area.size().x);
-                    Some(Build::Choosing { next_row: next_row + 1, farthest })
+                Some(Build::Choosing { next_page, farthest })
+                    if (*next_page as usize) < self.table.rows.layout.len() =>
+                {
+                    for (point, row) in self.table.rows.items_mut(*next_page) {
+                        *work -= 2 * work::SWEEP;
+                        row.0[self.lane] = u16::MAX;
+                        if grid.is_open(grid.index(point))
+                            && let Some(region) = regions.at(grid, point)
+                        {
+                            farthest.resize(farthest.len().max(region as usize + 1), None);
+                            let (best, remoteness) =
+                                (&mut farthest[region as usize], remoteness(*row, self.finished));
+                            if best.is_none_or(|(most, _)| remoteness > most) {
+                                *best = Some((remoteness, point));
+                            }
+                        }
+                    }
+                    *work -= work::SWEEP;
+                    self.table.changed.push(*next_page);
+                    *next_page += 1;
                 }
                 Some(Build::Choosing { farthest, .. }) => {
-                    let mut wave = Box::new(Wave::new(grid));
-                    for (_, index) in farthest.into_iter().flatten() {
-                        self.rows[index as usize].0[self.lane] = 0;
-                        wave.add(index, 0);
+                    for &(_, point) in farthest.iter().flatten() {
+                        if let Some(row) = self.table.rows.get_mut(point) {
+                            row.0[self.lane] = 0;
+                            self.table.changed.push(self.table.rows.layout.page_at(point));
+                            self.table.wake_around(grid, point, |page| self.front.push(page));
+                        }
                     }
-                    Some(Build::Spreading(wave))
+                    self.build = Some(Build::Spreading);
                 }
-                Some(Build::Spreading(mut wave)) => {
-                    let lane = Row(array::from_fn(|lane| if lane == self.lane { u16::MAX } else { 0 }));
-                    if wave.spread(&mut self.rows, lane, self.scale, grid, &self.links, work) {
+                Some(Build::Spreading) => match self.front.pop() {
+                    Some(page) => self.sweep(grid, page, Row::lane(self.lane), work),
+                    None => {
                         self.finished.0[self.lane] = u16::MAX;
-                        self.lane = (self.lane + 1) % LANES;
-                        None
-                    } else {
-                        Some(Build::Spreading(wave))
+                        (self.lane, self.build) = ((self.lane + 1) % LANES, None);
                     }
-                }
-            };
+                },
+            }
         }
         took_lane
     }
 
-    /// Also clears the lane that is about to be built.
-    fn choose_in_row(
-        &mut self,
-        grid: &Grid,
-        regions: &Regions,
-        y: i32,
-        farthest: &mut Vec<Option<(f32, u32)>>,
-    ) {
-        let line = Area { min: grid.area.min.with_y(y), max: grid.area.max.with_y(y) };
-        for (point, index) in line.points().zip(grid.index(line.min)..) {
-            let row = &mut self.rows[index as usize];
-            let nearest = !row.map(|entry| !entry).zip(self.finished, |entry, lane| entry & lane).largest();
-            let total: u32 =
-                row.zip(self.finished, |entry, lane| entry & lane).0.into_iter().map(u32::from).sum();
-            // The first factor spreads the landmarks out. The second keeps them to the map's rim, where
-            // they lie behind more routes.
-            let (nearest, total) = (f32::from(nearest), total as f32);
-            let remoteness = nearest * (total * total) * (total * total);
-            row.0[self.lane] = u16::MAX;
-            let Some(region) = regions.at(grid, point) else { continue };
-            if farthest.len() <= region as usize {
-                farthest.resize(region as usize + 1, None);
-            }
-            let best = &mut farthest[region as usize];
-            if best.is_none_or(|(most, _)| remoteness > most) {
-                *best = Some((remoteness, index));
-            }
-        }
-    }
-
     pub fn bytes(&self) -> usize {
-        self.rows.capacity() * size_of::<Row>() + size_of_val(&*self.repair.pending)
+        self.table.bytes() + self.broken.bytes() + self.front.bytes() + self.reshaped.bytes()
     }
+}
+
+/// How good a landmark a tile would make, given its entries in the `finished` lanes.
+fn remoteness(row: Row, finished: Row) -> f32 {
+    let nearest = !row.map(|entry| !entry).only(finished).largest();
+    let total = row.only(finished).0.into_iter().map(u32::from).sum::<u32>() as f32;
+    // The first factor spreads the landmarks out. The second keeps them to the map's rim, where they lie behind
+    // more routes.
+    f32::from(nearest) * (total * total) * (total * total)
 }
 
 /// Repairs keep the bounds valid, but each edit can loosen them. After so many, a lane is rebuilt.

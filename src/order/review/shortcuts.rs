@@ -41,8 +41,8 @@ impl<'a> Eased<'a> {
                 && !leaves_grid
                 && grid.area.grown(1).covers(area))
             .then_some(())?;
-            let open = area.points().map(|point| grid.index(point)).filter(|&index| grid.is_open(index));
-            open.map(|index| landmarks.range_of(index)).reduce(LandmarkBounds::union)
+            let open = area.points().filter(|&point| grid.is_open(grid.index(point)));
+            open.map(|point| landmarks.range_of(nav_grid, point)).reduce(LandmarkBounds::union)
         };
         let areas =
             clusters.iter_mut().map(|&mut (map, area)| (map, area, landmarks_of(map, area))).collect();
@@ -95,10 +95,10 @@ impl<'a> Eased<'a> {
 
     fn least_cost_via(&self, from: Site, via: Site, bounds: &LandmarkBounds, to: Site) -> Option<u64> {
         let [from, via, to] = [self.graph.spot(from)?, self.graph.spot(via)?, self.graph.spot(to)?];
-        let NavGrid { grid, landmarks, .. } = &self.graph.nav_grids()[via.nav_grid];
+        let nav_grid @ NavGrid { grid, landmarks, .. } = &self.graph.nav_grids()[via.nav_grid];
         let is_known = [from, to].iter().all(|end| end.nav_grid == via.nav_grid && grid.is_open(end.index));
         is_known
             .then_some(landmarks.as_ref()?)
-            .map(|landmarks| landmarks.bound_via(grid, from.index, bounds, to.index))
+            .map(|landmarks| landmarks.bound_via(nav_grid, from.point, bounds, to.point))
     }
 }

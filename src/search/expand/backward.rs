@@ -62,7 +62,7 @@ impl Expander for ReverseExpander<'_> {
             node.arrival(),
             #[inline(always)]
             |source, step, cost| {
-                frontier.offer(id, source, step, u64::from(node.cost) + u64::from(cost), || 0)
+                frontier.offer(id, source, step, u64::from(node.cost) + u64::from(cost), || 0_u32)
             },
         );
     }

@@ -2,65 +2,20 @@
 
 use bevy::math::IVec2;
 
-use super::jump_targets::{JumpTarget, JumpTargets};
+use super::context::{GridContext, Here, SearchContext};
 use crate::{
-    graph::{Jumps, NavGraph, NavGrid, NodeId, QueryFilter, work},
+    graph::{Jumps, NavGrid, NodeId, work},
     grid::{Dir, DirSet, each_dir},
     search::{
         best_first::{Expander, Frontier, OpenList},
-        heuristic::{Estimator, GoalBound, GoalHeuristic},
-        nodes::{Arrival, Node},
+        heuristic::Estimator,
+        nodes::{Arrival, CORNER, Node, Nodes},
         results::Recorder,
     },
 };
 
-/// Which successors a node has.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Expansion {
-    /// Every neighbour.
-    Plain,
-    /// The canonical successors. Every tile is still reached.
-    Canonical,
-    /// The jump points in their directions, on a grid with enough even ground.
-    Jumping,
-}
-
-/// What a search reads and does not change.
-#[derive(Clone, Copy)]
-pub(crate) struct SearchContext<'a> {
-    pub graph: &'a NavGraph,
-    pub filter: &'a QueryFilter,
-    pub heuristic: &'a GoalHeuristic,
-    pub targets: &'a JumpTargets,
-    pub expansion: Expansion,
-}
-
-/// The part of a [`SearchContext`] that is for one grid.
-#[derive(Clone, Copy)]
-struct GridContext<'a> {
-    nav_grid: &'a NavGrid,
-    bounds: &'a [(usize, GoalBound)],
-    /// `None` if no successors are pruned.
-    jumps: Option<&'a Jumps>,
-    is_jumping: bool,
-    /// The filter or the step rule makes exceptions somewhere.
-    has_exceptions: bool,
-    targets: &'a [(usize, JumpTarget)],
-}
-
-impl<'a> SearchContext<'a> {
-    fn on(self, number: usize) -> GridContext<'a> {
-        let nav_grid = &self.graph.nav_grids()[number];
-        GridContext {
-            nav_grid,
-            bounds: self.heuristic.on(number),
-            jumps: if self.expansion == Expansion::Plain { None } else { nav_grid.jumps.as_ref() },
-            is_jumping: self.expansion == Expansion::Jumping && nav_grid.jumps_pay_off(),
-            has_exceptions: !self.filter.is_empty() || !nav_grid.grid.is_regular(),
-            targets: self.targets.on(number),
-        }
-    }
-}
+/// Over a longer run, too many tiles would be passed that the search has no use for.
+const LONGEST_RUN: u32 = 12;
 
 pub(crate) struct GridExpander<'a, E, T> {
     search: SearchContext<'a>,
@@ -68,16 +23,6 @@ pub(crate) struct GridExpander<'a, E, T> {
     context: GridContext<'a>,
     estimator: E,
     goal_test: T,
-}
-
-/// The node that is being expanded.
-#[derive(Clone, Copy)]
-struct Here<'a> {
-    nav_grid: &'a NavGrid,
-    id: NodeId,
-    cost: u64,
-    index: u32,
-    point: IVec2,
 }
 
 impl<E: Estimator, T: FnMut(NodeId, Node) -> bool> Expander for GridExpander<'_, E, T> {
@@ -88,33 +33,55 @@ impl<E: Estimator, T: FnMut(NodeId, Node) -> bool> Expander for GridExpander<'_,
 
     #[inline(always)]
     fn expand<O: OpenList, R: Recorder>(&mut self, id: NodeId, node: Node, frontier: &mut Frontier<O, R>) {
+        let (cost, arrival) = (u64::from(node.cost), node.arrival());
+        if E::IS_FAST && id & CORNER != 0 {
+            let slot = |context: &GridContext| (id & !CORNER).wrapping_sub(context.first_corner) as usize;
+            if slot(&self.context) >= self.context.corners.len() {
+                self.enter(self.search.corners.nav_grid_of(id));
+            }
+            let corner = &self.context.corners[slot(&self.context)];
+            if self.context.follow_listed_edges(id, cost, arrival, corner, frontier).is_none() {
+                self.expand_unlisted(
+                    Here { id, cost, index: corner.index, point: corner.point },
+                    arrival,
+                    frontier,
+                );
+            }
+            return;
+        }
         if id.wrapping_sub(self.context.nav_grid.base) as usize >= self.context.nav_grid.grid.len() {
-            self.context = self.search.on(self.search.graph.nav_grid_of(id));
+            self.enter(self.search.graph.nav_grid_of(id));
         }
         let GridContext { nav_grid, jumps, is_jumping, has_exceptions, .. } = self.context;
-        let (grid, index, arrival) = (&nav_grid.grid, id - nav_grid.base, node.arrival());
-        let point = if E::IS_BLIND { IVec2::ZERO } else { grid.point(index) };
-        let here = Here { nav_grid, id, cost: node.cost.into(), index, point };
+        let (grid, index) = (&nav_grid.grid, id - nav_grid.base);
+        let here = Here { id, cost, index, point: if E::IS_BLIND { IVec2::ZERO } else { grid.point(index) } };
         if has_exceptions && self.is_exceptional(index) {
-            if arrival != Arrival::START && self.search.filter.at(nav_grid.site(id)).ends_move() {
+            if !self.ask_step_rule(here, arrival, frontier) {
                 return;
             }
-            self.ask_step_rule(here, frontier);
         } else if E::IS_FAST
             && is_jumping
             && let Some(jumps) = jumps
         {
-            self.jump(here, jumps.jump_directions(grid, index, arrival.dir()), jumps, frontier);
+            match jumps.is_patchy_at(here.point) {
+                true => self.step_in_patch(here, arrival, jumps, frontier),
+                false => self.context.scan(here, arrival, jumps, frontier),
+            }
         } else {
             let dirs = jumps
                 .map_or_else(|| grid.moves(index), |jumps| jumps.step_directions(grid, index, arrival.dir()));
-            if E::IS_FAST {
-                each_dir!(dirs, |dir| self.step(here, dir, frontier));
-            } else {
-                // Without an estimate to steer, the directions follow no pattern that unrolling could use.
-                for dir in dirs {
-                    self.go(here, dir, 1, frontier);
-                }
+            for dir in dirs {
+                let next = grid.neighbour(index, dir);
+                let cost = grid.plain_cost(dir, grid.cost_of_open(next)).into();
+                self.context.offer_tile(
+                    &here,
+                    dir,
+                    next,
+                    here.point + dir.offset(),
+                    cost,
+                    self.estimator,
+                    frontier,
+                );
             }
         }
         // No link leaves an even tile.
@@ -128,103 +95,149 @@ impl<E: Estimator, T: FnMut(NodeId, Node) -> bool> Expander for GridExpander<'_,
 
 impl<'a, E: Estimator, T> GridExpander<'a, E, T> {
     /// The graph must have a grid.
+    #[inline]
     pub fn new(search: SearchContext<'a>, estimator: E, goal_test: T) -> Self {
         Self { search, context: search.on(0), estimator, goal_test }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn enter(&mut self, nav_grid: usize) {
+        self.context = self.search.on(nav_grid);
     }
 
     /// Whether some step from a tile may not be a plain one.
     #[inline(always)]
     fn is_exceptional(&self, index: u32) -> bool {
-        let GridContext { nav_grid: NavGrid { grid, .. }, targets, .. } = self.context;
+        let GridContext { nav_grid: NavGrid { grid, .. }, targets, is_filtered, .. } = self.context;
         grid.is_irregular(index)
-            || !self.search.filter.is_empty()
-                && targets.iter().any(|(_, target)| target.area.contains(grid.point(index)))
+            || is_filtered && targets.iter().any(|(_, target)| target.area.contains(grid.point(index)))
+    }
+
+    /// Expands a corner whose edges are not listed, or would pass a place at which this search has to stop.
+    #[inline(never)]
+    fn expand_unlisted<O: OpenList, R: Recorder>(
+        &self,
+        here: Here,
+        arrival: Arrival,
+        frontier: &mut Frontier<O, R>,
+    ) {
+        debug_assert!(
+            !self.is_exceptional(here.index),
+            "a corner is reached as a tile where the rules apply"
+        );
+        if let Some(jumps) = self.context.jumps {
+            self.context.scan(here, arrival, jumps, frontier);
+        }
+    }
+
+    /// Takes the canonical steps on patchy ground, where every tile has landmark entries.
+    #[inline(always)]
+    fn step_in_patch<O: OpenList, R: Recorder>(
+        &self,
+        here: Here,
+        arrival: Arrival,
+        jumps: &Jumps,
+        frontier: &mut Frontier<O, R>,
+    ) {
+        let grid = &self.context.nav_grid.grid;
+        let mut dirs = jumps.step_directions(grid, here.index, arrival.dir());
+        if let Some(dir) = arrival.dir() {
+            self.prefetch_along(here, dir, frontier.nodes);
+            if (dirs & jumps.canonical.trailing).has(dir) && !self.context.is_filtered {
+                dirs = dirs.without(DirSet::of(dir));
+                self.run(here, dir, jumps, frontier);
+            }
+        }
+        each_dir!(dirs, |dir| self.go(here, dir, 1, frontier));
+    }
+
+    /// A search that is steered is likely to go on the same way, so it starts to load what it will read there.
+    #[inline(always)]
+    fn prefetch_along(&self, here: Here, dir: Dir, nodes: &Nodes) {
+        const FORESIGHT: u32 = 3;
+        nodes.prefetch(self.context.nav_grid.grid.along(here.id, dir, FORESIGHT));
+        if let Some(landmarks) = self.context.landmarks {
+            landmarks.prefetch_in_patch(here.point + dir.offset() * FORESIGHT as i32);
+        }
+    }
+
+    /// Follows a trailing jump some way. The tiles that it passes are given their costs, so that dearer routes end
+    /// there, as in Sturtevant and Rabin's canonical Dijkstra.
+    #[inline(always)]
+    fn run<O: OpenList, R: Recorder>(
+        &self,
+        here: Here,
+        dir: Dir,
+        jumps: &Jumps,
+        frontier: &mut Frontier<O, R>,
+    ) {
+        let (grid, ahead) = (&self.context.nav_grid.grid, jumps.ahead(here.index, dir));
+        let step = u64::from(grid.plain_cost(dir, grid.cost(grid.neighbour(here.index, dir))));
+        let (mut steps, last) = (1, u32::from(ahead.steps()).min(LONGEST_RUN));
+        while steps < last {
+            let (id, cost) =
+                (self.context.tile(grid.along(here.index, dir, steps)), here.cost + step * u64::from(steps));
+            let known = frontier.nodes.get(id);
+            if cost >= known.cost.into() || known.is_goal() {
+                break;
+            }
+            frontier.nodes.pass(id, known, cost as u32, here.id, Arrival::step(dir));
+            steps += 1;
+        }
+        frontier.work -= work::SCAN * i64::from(steps);
+        self.go(here, dir, steps, frontier);
     }
 
     /// Takes plain steps in one direction, over tiles of one cost.
     #[inline(always)]
     fn go<O: OpenList, R: Recorder>(&self, here: Here, dir: Dir, steps: u32, frontier: &mut Frontier<O, R>) {
-        let grid = &here.nav_grid.grid;
-        let (next, point) = (grid.along(here.index, dir, steps), here.point + dir.offset() * steps as i32);
-        let cost = u64::from(steps) * u64::from(grid.plain_cost(dir, grid.cost_of_open(next)));
-        self.offer(here, dir, next, point, cost, frontier);
-    }
-
-    #[inline(always)]
-    fn offer<O: OpenList, R: Recorder>(
-        &self,
-        here: Here,
-        dir: Dir,
-        next: u32,
-        point: IVec2,
-        cost: u64,
-        frontier: &mut Frontier<O, R>,
-    ) {
-        let (nav_grid, bounds) = (here.nav_grid, self.context.bounds);
-        debug_assert!(nav_grid.grid.is_open(next), "a step leads into a wall");
+        let GridContext { nav_grid, landmarks, .. } = self.context;
+        let next = nav_grid.grid.along(here.index, dir, steps);
+        let tile_cost = nav_grid.grid.cost(next);
+        let cost = here.cost + u64::from(steps) * u64::from(nav_grid.grid.plain_cost(dir, tile_cost));
         frontier.offer(
             here.id,
-            nav_grid.base + next,
+            self.context.tile(next),
             Arrival::step(dir),
-            here.cost + cost,
+            cost,
             #[inline(always)]
-            || self.estimator.estimate(bounds, nav_grid, next, point, nav_grid.grid.cost_of_open(next)),
+            || {
+                let point = here.point + dir.offset() * steps as i32;
+                match landmarks.and_then(
+                    #[inline(always)]
+                    |landmarks| landmarks.entries_in_patch(point),
+                ) {
+                    Some(entries) => self.context.estimate_from(point, entries, tile_cost),
+                    None => self.context.estimate(next, point),
+                }
+            },
         );
     }
 
-    /// A step of a search that is steered, and so is likely to go on the same way.
-    #[inline(always)]
-    fn step<O: OpenList, R: Recorder>(&self, here: Here, dir: Dir, frontier: &mut Frontier<O, R>) {
-        /// The search is likely to come so many steps further, and starts to load what it reads there.
-        const FORESIGHT: u32 = 3;
-        let NavGrid { grid, landmarks, .. } = here.nav_grid;
-        frontier.nodes.prefetch(grid.along(here.id, dir, FORESIGHT));
-        if let Some(landmarks) = landmarks {
-            landmarks.prefetch(grid.along(here.index, dir, FORESIGHT));
-        }
-        self.go(here, dir, 1, frontier);
-    }
-
+    /// Tells whether a route may go on from there at all.
     #[inline(never)]
-    fn ask_step_rule<O: OpenList, R: Recorder>(&self, here: Here, frontier: &mut Frontier<O, R>) {
-        frontier.work -= if self.search.filter.is_empty() { work::EXPAND } else { work::RULES };
-        here.nav_grid.for_each_step(here.index, self.search.filter, |dir, next, point, cost| {
-            self.offer(here, dir, next, point, cost.into(), frontier)
-        });
-    }
-
-    #[inline(always)]
-    fn jump<O: OpenList, R: Recorder>(
+    fn ask_step_rule<O: OpenList, R: Recorder>(
         &self,
         here: Here,
-        dirs: DirSet,
-        jumps: &Jumps,
+        arrival: Arrival,
         frontier: &mut Frontier<O, R>,
-    ) {
-        let NavGrid { grid, base, .. } = here.nav_grid;
-        frontier.work -= work::JUMP;
-        let mut distances = jumps.distances(grid, here.index, dirs, &mut frontier.work);
-        for (_, target) in self.context.targets {
-            distances = distances.limited(dirs, target.limits(jumps.canonical, here.point));
+    ) -> bool {
+        let (nav_grid, filter) = (self.context.nav_grid, self.search.filter);
+        if arrival != Arrival::START && filter.at(nav_grid.site(here.id)).ends_move() {
+            return false;
         }
-        let lines =
-            dirs.into_iter().flat_map(|dir| jumps.sight_lines(grid, here.index, dir, distances.ahead(dir)));
-        frontier.recorder.scanned(lines.map(|ends| ends.map(|index| base + index)));
-        let landings = (dirs & distances.landings())
-            .into_iter()
-            .map(|dir| (dir, u32::from(distances.ahead(dir).steps())));
-        for (dir, steps) in landings.clone() {
-            here.nav_grid.prefetch(grid.along(here.index, dir, steps));
-        }
-        for (dir, steps) in landings {
-            self.go(here, dir, steps, frontier);
-        }
+        frontier.work -= if filter.is_empty() { work::EXPAND } else { work::RULES };
+        nav_grid.for_each_step(here.index, filter, |dir, next, point, cost| {
+            self.context.offer_tile(&here, dir, next, point, cost.into(), self.estimator, frontier)
+        });
+        true
     }
 
     #[inline(never)]
     fn take_links<O: OpenList, R: Recorder>(&self, here: Here, frontier: &mut Frontier<O, R>) {
         let SearchContext { graph, filter, heuristic, .. } = self.search;
-        if here.nav_grid.link_tiles.binary_search(&here.index).is_err() {
+        if self.context.nav_grid.link_tiles.binary_search(&here.index).is_err() {
             return frontier.work -= work::SWEEP;
         }
         for link in graph.links_under(here.id, filter) {

@@ -55,6 +55,9 @@ impl JumpTargets {
 
     #[inline]
     pub fn add(&mut self, nav_grid: usize, area: Area) {
+        if self.on(nav_grid).iter().any(|(_, known)| known.area.covers(area)) {
+            return;
+        }
         let target = JumpTarget { area, least: Default::default(), width: Default::default() };
         if let Some(known) = self.0.insert_or_pick(nav_grid, target, |target| target.area) {
             known.area = known.area.union(area);

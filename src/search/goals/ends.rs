@@ -190,7 +190,7 @@ impl Ends {
             && end.nav_grid == start.nav_grid
             && grid.rules.topology.steps(end.point - start.point) <= NEAR
             && nav_grid.has_landmarks()
-            && nav_grid.jumps_pay_off();
+            && nav_grid.jumps.as_ref().is_some_and(|jumps| !jumps.is_patchy_at(start.point));
         is_worth_it.then(|| {
             2 * grid.rules.distance_to(start.point, Area::point(end.point)) * u64::from(grid.min_cost())
         })
@@ -235,12 +235,7 @@ impl Ends {
 fn least_cost(graph: &NavGraph, start: Spot, end: Spot) -> u64 {
     let nav_grid = &graph.nav_grids()[start.nav_grid];
     if graph.link_clusters().is_empty() && start.nav_grid == end.nav_grid {
-        return GoalBound::new(nav_grid, end, 0, true).bound(
-            nav_grid,
-            start.index,
-            start.point,
-            graph.cost(start),
-        );
+        return GoalBound::new(nav_grid, end, 0, true).bound(nav_grid, start.point, graph.cost(start));
     }
     let area = |spot: Spot| (graph.nav_grids()[spot.nav_grid].map, Area::point(spot.point));
     graph.least_cost(area(start), area(end))

@@ -4,15 +4,17 @@
 //! too, with a bound on the cost that remains from there.
 
 mod bound;
+mod single_goal;
 
 use bevy::math::IVec2;
 
 use super::{goals::End, mode::Textbook};
 use crate::{
-    graph::{LinkCluster, NavGraph, NavGrid, Spot, Work, work},
+    graph::{Landmarks, LinkCluster, NavGraph, NavGrid, Spot, Work, work},
     grid::{Area, Clusters},
 };
-pub(crate) use bound::GoalBound;
+pub(crate) use bound::{Bounds, GoalBound};
+pub(crate) use single_goal::SingleGoal;
 
 /// How goal bounds are turned into an estimate.
 pub(crate) trait Estimator: Copy {
@@ -22,14 +24,7 @@ pub(crate) trait Estimator: Copy {
     const IS_BLIND: bool = false;
 
     /// `cost` is the tile's own, without the query's rules.
-    fn estimate(
-        self,
-        bounds: &[(usize, GoalBound)],
-        nav_grid: &NavGrid,
-        index: u32,
-        point: IVec2,
-        cost: u8,
-    ) -> u32;
+    fn estimate(self, bounds: Bounds, nav_grid: &NavGrid, point: IVec2, cost: u8) -> u32;
 }
 
 /// The tightest bound that the goal bounds give.
@@ -40,19 +35,33 @@ impl Estimator for Tightest {
     const IS_FAST: bool = true;
 
     #[inline(always)]
-    fn estimate(
-        self,
-        bounds: &[(usize, GoalBound)],
-        nav_grid: &NavGrid,
-        index: u32,
-        point: IVec2,
-        cost: u8,
-    ) -> u32 {
-        let mut least = u64::from(u32::MAX);
-        for (_, goal_bound) in bounds {
-            least = least.min(goal_bound.bound(nav_grid, index, point, cost));
+    fn estimate(self, bounds: Bounds, nav_grid: &NavGrid, point: IVec2, cost: u8) -> u32 {
+        match &nav_grid.landmarks {
+            // A blocked tile's landmark entries are stale.
+            Some(landmarks) if cost != 0 && bounds.read_landmarks() => match landmarks.entries_at(point) {
+                Some(entries) => bounds.tightest(
+                    nav_grid,
+                    point,
+                    #[inline(always)]
+                    |alt| alt.bound(entries, cost),
+                ),
+                None => Self::by_rays(bounds, nav_grid, landmarks, point, cost),
+            },
+            _ => bounds.tightest(nav_grid, point, |_| 0),
         }
-        least as u32
+    }
+}
+
+impl Tightest {
+    #[inline(never)]
+    fn by_rays(bounds: Bounds, nav_grid: &NavGrid, landmarks: &Landmarks, point: IVec2, cost: u8) -> u32 {
+        let ranges = landmarks.ranges_by_rays(nav_grid, point);
+        bounds.tightest(
+            nav_grid,
+            point,
+            #[inline(always)]
+            |alt| alt.bound_within(ranges, cost),
+        )
     }
 }
 
@@ -61,18 +70,18 @@ impl Estimator for () {
     const IS_BLIND: bool = true;
 
     #[inline(always)]
-    fn estimate(self, _: &[(usize, GoalBound)], _: &NavGrid, _: u32, _: IVec2, _: u8) -> u32 {
+    fn estimate(self, _: Bounds, _: &NavGrid, _: IVec2, _: u8) -> u32 {
         0
     }
 }
 
 impl Estimator for Textbook {
-    fn estimate(self, bounds: &[(usize, GoalBound)], nav_grid: &NavGrid, _: u32, point: IVec2, _: u8) -> u32 {
+    fn estimate(self, bounds: Bounds, nav_grid: &NavGrid, point: IVec2, _: u8) -> u32 {
         if !self.estimates() {
             return 0;
         }
         let grid = &nav_grid.grid;
-        let bound = |(_, goal_bound): &(usize, GoalBound)| {
+        let bound = |goal_bound: &GoalBound| {
             self.distance(&grid.rules, point, goal_bound.area) * u64::from(grid.min_cost())
                 + u64::from(goal_bound.rest)
         };
@@ -82,11 +91,12 @@ impl Estimator for Textbook {
 
 #[derive(Default)]
 pub(crate) struct GoalHeuristic {
-    bounds: Clusters<usize, GoalBound>,
+    goals: Clusters<usize, GoalBound>,
+    shortcuts: Clusters<usize, GoalBound>,
+    /// The grid of the only goal, and its bound in a form that is quicker to read.
+    single: Option<(usize, SingleGoal)>,
     /// The links that are yet to be ranked, with the least known cost to finish through each.
     unranked: Vec<(LinkCluster, u64)>,
-    /// The bounds of the links that stay on their grid, until all are ranked.
-    inner: Vec<(usize, GoalBound)>,
 }
 
 impl GoalHeuristic {
@@ -98,16 +108,27 @@ impl GoalHeuristic {
         mut each_area: impl FnMut(usize, Area),
         work: &mut Work,
     ) {
-        self.bounds.clear();
+        self.goals.clear();
+        self.shortcuts.clear();
+        self.single = None;
         for group in ends.chunk_by(|a, b| a.goal == b.goal && a.spot.nav_grid == b.spot.nav_grid) {
-            let nav_grid = group[0].spot.nav_grid;
-            let bounds = group
-                .iter()
-                .map(|end| GoalBound::new(&graph.nav_grids()[nav_grid], end.spot, 0, with_landmarks));
-            if let Some(goal_bound) = bounds.reduce(GoalBound::union) {
-                each_area(nav_grid, goal_bound.area);
-                self.add(nav_grid, goal_bound);
+            let Spot { nav_grid: number, point, .. } = group[0].spot;
+            let nav_grid = &graph.nav_grids()[number];
+            let mut bound = match group {
+                [only] => GoalBound::new(nav_grid, only.spot, 0, with_landmarks),
+                _ => GoalBound::of_group(nav_grid, group, with_landmarks, work),
+            };
+            let indirect = match (&mut bound.alt, &nav_grid.landmarks) {
+                (Some(alt), Some(landmarks)) if ends.len() == 1 => {
+                    landmarks.look_around(nav_grid, point, alt, work)
+                }
+                _ => None,
+            };
+            if group.len() == ends.len() {
+                self.single = SingleGoal::new(nav_grid, &bound, indirect).map(|single| (number, single));
             }
+            each_area(number, bound.area);
+            insert(&mut self.goals, number, bound);
         }
         if !graph.link_clusters().is_empty() {
             self.add_links(graph, with_landmarks, work);
@@ -116,14 +137,14 @@ impl GoalHeuristic {
 
     /// Dijkstra's algorithm over the clusters of links, backwards from the ends, with bounds for distances.
     fn add_links(&mut self, graph: &NavGraph, with_landmarks: bool, work: &mut Work) {
-        let (mut unranked, mut inner) = (std::mem::take(&mut self.unranked), std::mem::take(&mut self.inner));
+        let mut unranked = std::mem::take(&mut self.unranked);
         unranked.extend(graph.link_clusters().iter().map(|&cluster| (cluster, u64::MAX)));
         let mut changed_grid = None;
         loop {
             for (cluster, rest) in &mut unranked {
                 if changed_grid.is_none_or(|grid| grid == cluster.link.to.nav_grid) {
                     *rest = self
-                        .least_from(graph, &inner, cluster.link.to, cluster.exits)
+                        .least_from(graph, cluster.link.to, cluster.exits)
                         .saturating_add(cluster.link.cost.into());
                     *work -= work::OPEN;
                 }
@@ -140,66 +161,77 @@ impl GoalHeuristic {
             changed_grid = Some(number);
             if link.to.nav_grid != number {
                 let reads_landmarks = with_landmarks && entrances.count() == 1;
-                self.add(
+                insert(
+                    &mut self.goals,
                     number,
                     GoalBound {
                         area: entrances,
                         ..GoalBound::new(nav_grid, link.from, rest, reads_landmarks)
                     },
                 );
-            } else if entrances.count() > 1
-                || u64::from(rest) < self.least_walk(nav_grid, number, &inner, entrances)
+                continue;
+            }
+            // A link that looks no better than the walk to one goal can still be the way to another.
+            let has_choice = self.goals.on(number).len() > 1 || graph.nav_grids().len() > 1;
+            if has_choice
+                || entrances.count() > 1
+                || u64::from(rest) < self.least_walk(nav_grid, number, entrances)
             {
-                inner.push((number, GoalBound { area: entrances, rest, alt: None }));
+                insert(&mut self.shortcuts, number, GoalBound { area: entrances, rest, alt: None });
             }
         }
-        // The landmarks know of the links within a grid, so their bound holds for routes through those too.
-        for (number, bound) in &mut inner {
-            bound.alt =
-                self.on(*number).iter().map(|known| known.1).reduce(GoalBound::union).and_then(|all| all.alt);
-        }
-        inner.drain(..).for_each(|(number, bound)| self.add(number, bound));
         unranked.clear();
-        (self.unranked, self.inner) = (unranked, inner);
+        self.unranked = unranked;
     }
 
     /// The least that it costs to finish from an area, by the distances over open ground alone.
-    fn least_walk(&self, nav_grid: &NavGrid, number: usize, inner: &[(usize, GoalBound)], from: Area) -> u64 {
-        let bounds = self.on(number).iter().chain(inner.iter().filter(|bound| bound.0 == number));
-        bounds
-            .map(|(_, bound)| nav_grid.least_walk(from, bound.area) + u64::from(bound.rest))
-            .min()
-            .unwrap_or(u64::MAX)
+    fn least_walk(&self, nav_grid: &NavGrid, number: usize, from: Area) -> u64 {
+        let walks =
+            self.on(number).iter().map(|bound| nav_grid.least_walk(from, bound.area) + u64::from(bound.rest));
+        walks.min().unwrap_or(u64::MAX)
     }
 
     /// The same with the landmarks too, if the area is only the tile `spot`.
-    fn least_from(&self, graph: &NavGraph, inner: &[(usize, GoalBound)], spot: Spot, area: Area) -> u64 {
+    fn least_from(&self, graph: &NavGraph, spot: Spot, area: Area) -> u64 {
         let nav_grid = &graph.nav_grids()[spot.nav_grid];
         let by_landmarks =
-            |(_, bound): &(usize, GoalBound)| bound.by_landmarks(nav_grid, spot.index, graph.cost(spot));
-        let by_landmarks =
-            if area.count() == 1 { self.on(spot.nav_grid).iter().map(by_landmarks).min() } else { None };
-        self.least_walk(nav_grid, spot.nav_grid, inner, area).max(by_landmarks.unwrap_or(0))
+            |(_, bound): &(usize, GoalBound)| bound.by_landmarks(nav_grid, spot.point, graph.cost(spot));
+        let by_landmarks = if area.count() == 1 {
+            self.goals.on(spot.nav_grid).iter().map(by_landmarks).min()
+        } else {
+            None
+        };
+        self.least_walk(nav_grid, spot.nav_grid, area).max(by_landmarks.unwrap_or(0))
     }
 
-    fn add(&mut self, nav_grid: usize, goal_bound: GoalBound) {
-        if let Some(known) = self.bounds.insert_or_pick(nav_grid, goal_bound, |goal_bound| goal_bound.area) {
-            *known = known.union(goal_bound);
+    #[inline(always)]
+    pub fn on(&self, nav_grid: usize) -> Bounds<'_> {
+        Bounds { goals: self.goals.on(nav_grid), shortcuts: self.shortcuts.on(nav_grid) }
+    }
+
+    /// The only goal, if it is on this grid and no link leaves that.
+    #[inline]
+    pub fn single_on(&self, nav_grid: usize) -> Option<&SingleGoal> {
+        match (&self.single, self.goals.on(nav_grid)) {
+            (Some((number, single)), [_]) if *number == nav_grid => Some(single),
+            _ => None,
         }
     }
 
     #[inline]
-    pub fn on(&self, nav_grid: usize) -> &[(usize, GoalBound)] {
-        self.bounds.on(nav_grid)
-    }
-
     pub fn estimate_at(&self, graph: &NavGraph, spot: Spot, estimator: impl Estimator) -> u32 {
         estimator.estimate(
             self.on(spot.nav_grid),
             &graph.nav_grids()[spot.nav_grid],
-            spot.index,
             spot.point,
             graph.cost(spot),
         )
+    }
+}
+
+#[inline]
+fn insert(bounds: &mut Clusters<usize, GoalBound>, nav_grid: usize, bound: GoalBound) {
+    if let Some(known) = bounds.insert_or_pick(nav_grid, bound, |bound| bound.area) {
+        *known = known.union(bound);
     }
 }

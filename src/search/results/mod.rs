@@ -6,7 +6,7 @@ mod smooth;
 mod trace;
 
 pub(crate) use range::{Range, Reached};
-pub(crate) use route::{Exit, Route, Segment, Via, segment, trace, turn_forwards};
+pub(crate) use route::{Exit, Route, Segment, Via, segment, trace, trace_edges, turn_forwards};
 pub(crate) use smooth::Smoother;
 pub use trace::SearchEvent;
 pub(crate) use trace::{Recorder, Trace, TracedNode};

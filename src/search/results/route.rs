@@ -3,9 +3,9 @@
 use bevy::math::{IVec2, Vec2};
 
 use crate::{
-    graph::{NavGraph, NodeId, QueryFilter},
+    graph::{NavGraph, NavGrid, NodeId, QueryFilter, Spot},
     grid::{Dir, Site},
-    search::nodes::Arrival,
+    search::nodes::{Arrival, Nodes},
 };
 
 /// How a tile is entered.
@@ -142,8 +142,6 @@ pub(crate) fn segment(
 
 /// Follows parents from `node` to the root of a search tree, and fills `segments` with the way, in that order.
 /// `to_parent` gives a node's parent and the segment between the two. Returns the root.
-///
-/// Steps of one direction and cost become one segment.
 #[inline]
 pub(crate) fn trace(
     mut node: NodeId,
@@ -152,17 +150,74 @@ pub(crate) fn trace(
 ) -> NodeId {
     segments.clear();
     while let Some((parent, segment)) = to_parent(node) {
-        match (segments.last_mut(), segment.via) {
-            (Some(last), Via::Step(dir)) if last.is_continued_by(&segment) => {
-                // The tree of a distance field is followed in the order of walking, and others against it.
-                if last.end.point + dir.offset() * segment.steps as i32 == segment.end.point {
-                    last.end = segment.end;
-                }
-                last.steps += segment.steps;
-            }
-            _ => segments.push(segment),
-        }
+        append(segments, segment);
         node = parent;
     }
     node
+}
+
+/// Steps of one direction and cost become one segment.
+#[inline(always)]
+fn append(segments: &mut Vec<Segment>, segment: Segment) {
+    match (segments.last_mut(), segment.via) {
+        (Some(last), Via::Step(dir)) if last.is_continued_by(&segment) => {
+            // The tree of a distance field is followed in the order of walking, and others against it.
+            if last.end.point + dir.offset() * segment.steps as i32 == segment.end.point {
+                last.end = segment.end;
+            }
+            last.steps += segment.steps;
+        }
+        _ => segments.push(segment),
+    }
+}
+
+/// [`trace`], for a forward search, whose edges may bend. `spot` gives the tile of a node.
+#[inline(always)]
+pub(crate) fn trace_edges(
+    graph: &NavGraph,
+    filter: &QueryFilter,
+    nodes: &Nodes,
+    mut id: NodeId,
+    segments: &mut Vec<Segment>,
+    spot: impl Fn(NodeId) -> Spot,
+) -> NodeId {
+    segments.clear();
+    let mut to = spot(id);
+    loop {
+        let (node, NavGrid { grid, map, jumps, .. }) = (nodes.get(id), &graph.nav_grids()[to.nav_grid]);
+        let from = spot(node.parent);
+        let is_plain = |dir: Dir| {
+            filter.is_empty() && grid.is_regular()
+                || from.point + dir.offset() != to.point && !grid.is_on_seam(from.index)
+        };
+        if let Some(jumps) = jumps
+            && node.arrival().dir().is_some_and(is_plain)
+        {
+            let (tile_cost, [lead, side]) =
+                (grid.cost_of_open(to.index), jumps.canonical.route(to.point - from.point));
+            for ((dir, steps), point) in
+                [(side, to.point), (lead, from.point + lead.0.offset() * lead.1 as i32)]
+            {
+                if steps > 0 {
+                    let (via, step_cost) = (Via::Step(dir), grid.plain_cost(dir, tile_cost));
+                    append(segments, Segment { via, steps, step_cost, end: Site { map: *map, point } });
+                }
+            }
+        } else if !append_step(graph, filter, [from.id, to.id], node.arrival(), segments) {
+            return to.id;
+        }
+        (id, to) = (node.parent, from);
+    }
+}
+
+/// Tells whether there was a step or a link.
+#[inline(never)]
+fn append_step(
+    graph: &NavGraph,
+    filter: &QueryFilter,
+    [from, to]: [NodeId; 2],
+    arrival: Arrival,
+    segments: &mut Vec<Segment>,
+) -> bool {
+    segment(graph, filter, from, to, arrival).map(|segment| append(segments, segment)).is_some()
 }

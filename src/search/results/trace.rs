@@ -23,6 +23,12 @@ pub enum SearchEvent {
 
 /// Watches a search. `()` does not, and compiles to nothing.
 pub(crate) trait Recorder {
+    const IS_WATCHING: bool = true;
+
+    /// Tells which tile a node of the corner graph is, before it is first reached.
+    #[inline]
+    fn locate(&mut self, _corner: NodeId, _tile: NodeId) {}
+
     #[inline]
     fn closed(&mut self, _id: NodeId) {}
 
@@ -34,7 +40,9 @@ pub(crate) trait Recorder {
     fn scanned(&mut self, _lines: impl Iterator<Item = [NodeId; 2]>) {}
 }
 
-impl Recorder for () {}
+impl Recorder for () {
+    const IS_WATCHING: bool = false;
+}
 
 #[derive(Clone, Copy, Debug)]
 struct Entry {
@@ -64,16 +72,28 @@ pub(crate) struct Trace {
     steps: Vec<(usize, usize)>,
     /// Kept here, since the graph may have changed by the time that the trace is read.
     numbering: Numbering,
+    tiles_of_corners: HashMap<NodeId, NodeId>,
 }
 
 impl Recorder for Trace {
+    fn locate(&mut self, corner: NodeId, tile: NodeId) {
+        self.tiles_of_corners.insert(corner, tile);
+    }
+
     fn closed(&mut self, id: NodeId) {
+        let id = self.tile_of(id);
         self.steps.push((self.entries.len(), self.scans.len()));
         self.entries.push(Entry { event: SearchEvent::Closed, id, parent: id, cost: 0, estimate: 0 });
     }
 
     fn reached(&mut self, event: SearchEvent, id: NodeId, parent: NodeId, cost: u32, estimate: u32) {
-        self.entries.push(Entry { event, id, parent, cost, estimate });
+        self.entries.push(Entry {
+            event,
+            id: self.tile_of(id),
+            parent: self.tile_of(parent),
+            cost,
+            estimate,
+        });
     }
 
     fn scanned(&mut self, lines: impl Iterator<Item = [NodeId; 2]>) {
@@ -84,6 +104,10 @@ impl Recorder for Trace {
 impl Trace {
     pub fn new(graph: &NavGraph) -> Self {
         Self { numbering: Numbering::of(graph), ..Self::default() }
+    }
+
+    fn tile_of(&self, id: NodeId) -> NodeId {
+        self.tiles_of_corners.get(&id).copied().unwrap_or(id)
     }
 
     /// The number of steps. Each closes one node.

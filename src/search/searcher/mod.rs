@@ -1,20 +1,23 @@
 //! Runs the search loop for one query after another, on memory that it keeps.
 
-use std::cell::Cell;
+mod nearest;
+mod state;
 
+use self::state::State;
 use super::{
-    best_first::{Frontier, OpenList, Progress, Tally},
-    expand::{Expansion, GridExpander, JumpTargets, Passages, SearchContext, TurnExpander},
+    best_first::{Progress, Tally},
+    bucket_queue::BucketQueue,
+    expand::Expansion,
     flood::Flood,
     goals::{Ends, Margin},
-    heuristic::{Estimator, GoalHeuristic, Tightest},
+    heuristic::Tightest,
     mode::{Search, Textbook},
-    nodes::{Arrival, Node, Nodes, UNREACHED},
+    nodes::{Node, UNREACHED},
     query::{Failure, SearchQuery},
-    results::{Range, Reached, Recorder, Route, Segment, Smoother, segment, trace, turn_forwards},
+    results::{Range, Reached, Recorder, Route, Segment, Smoother, trace_edges, turn_forwards},
     textbook::Heap,
 };
-use crate::graph::{BucketQueue, NavGraph, NavGrid, NodeId, QueryFilter, Spot, Work, work};
+use crate::graph::{NavGraph, NavGrid, NodeId, QueryFilter, Spot, Work, work};
 
 /// What the nodes of a searcher are being used for.
 #[derive(Clone, Copy, Debug, Default)]
@@ -48,91 +51,6 @@ pub(crate) struct Searcher {
     threats: Option<Box<Flood>>,
     /// Where a range is gathered, before its size is known.
     closed: Vec<Reached>,
-}
-
-/// What the loop works on, apart from its open list.
-#[derive(Default)]
-struct State {
-    nodes: Nodes,
-    tally: Tally,
-    heuristic: GoalHeuristic,
-    targets: JumpTargets,
-    /// The start, while it is yet to be opened.
-    start: Option<Spot>,
-    /// Made for the first search by turns.
-    passages: Option<Box<Passages>>,
-}
-
-impl State {
-    #[inline(never)]
-    fn run<R: Recorder>(
-        &mut self,
-        graph: &NavGraph,
-        query: &SearchQuery,
-        open: &mut impl OpenList,
-        estimator: impl Estimator,
-        expansion: Expansion,
-        goal_test: impl FnMut(NodeId, Node) -> bool,
-        recorder: &mut R,
-        work: &mut Work,
-    ) -> Progress {
-        if query.turns.is_some() {
-            return self.run_by_turns(graph, query, open, estimator, &mut { goal_test }, recorder, work);
-        }
-        let Self { nodes, heuristic, targets, .. } = self;
-        let mut frontier = Frontier::new(nodes, open, recorder, self.tally, *work);
-        if let Some(start) = self.start.take() {
-            frontier.offer(start.id, start.id, Arrival::START, 0, || {
-                heuristic.estimate_at(graph, start, estimator)
-            });
-            for (exit, spot) in query.exits.iter().filter_map(|exit| Some((exit, graph.spot(exit.site())?))) {
-                frontier.offer(spot.id, spot.id, Arrival::START, exit.cost().into(), || {
-                    heuristic.estimate_at(graph, spot, estimator)
-                });
-            }
-        }
-        let context = SearchContext { graph, filter: &query.filter, heuristic, targets, expansion };
-        let progress = frontier.run(&mut GridExpander::new(context, estimator, goal_test));
-        (self.tally, *work) = (frontier.tally, frontier.work);
-        progress
-    }
-
-    #[inline(never)]
-    fn run_by_turns<R: Recorder>(
-        &mut self,
-        graph: &NavGraph,
-        query: &SearchQuery,
-        open: &mut impl OpenList,
-        estimator: impl Estimator,
-        goal_test: &mut dyn FnMut(NodeId, Node) -> bool,
-        recorder: &mut R,
-        work: &mut Work,
-    ) -> Progress {
-        let Some(turns) = query.turns else { return Progress::Exhausted };
-        let mut frontier = Frontier::new(&mut self.nodes, open, recorder, self.tally, *work);
-        let dearest_step = turns.always_steps.then(|| graph.dearest_step(&query.filter));
-        let mut expander = TurnExpander {
-            graph,
-            query,
-            turns,
-            heuristic: &self.heuristic,
-            estimator,
-            goal_test,
-            passages: self.passages.get_or_insert_default(),
-            dearest_step: dearest_step.filter(|&cost| cost > turns.points),
-        };
-        if let Some(start) = self.start.take() {
-            let exits = query.exits.iter().filter_map(|exit| Some((graph.spot(exit.site())?, exit.cost())));
-            for (spot, cost) in [(start, 0)].into_iter().chain(exits) {
-                // A unit always gets out from under a building.
-                let then = turns.after(turns.at(0), cost, true).unwrap_or(turns.at(0));
-                expander.offer(spot.id, spot, Arrival::START, then, &mut frontier);
-            }
-        }
-        let progress = frontier.run(&mut expander);
-        (self.tally, *work) = (frontier.tally, frontier.work);
-        progress
-    }
 }
 
 impl Searcher {
@@ -246,6 +164,7 @@ impl Searcher {
     fn start_flood(&mut self, graph: &NavGraph, start: Spot) {
         self.state.nodes.reset(graph.node_count(), true);
         self.state.nodes.centre_on(start.id);
+        self.state.corners.clear();
         self.state.start = Some(start);
         // A search with no ends that came before has given up every node as too costly.
         self.state.tally.hit_limit = false;
@@ -260,12 +179,14 @@ impl Searcher {
         with_landmarks: bool,
         work: &mut Work,
     ) {
-        let State { nodes, heuristic, targets, .. } = &mut self.state;
+        let State { nodes, heuristic, targets, corners, .. } = &mut self.state;
         let (nav_grid, is_fast) = (&graph.nav_grids()[start.nav_grid], query.search == Search::Fast);
-        if with_landmarks {
-            nav_grid.prefetch(start.index);
+        let is_even = nav_grid.jumps.as_ref().is_some_and(|jumps| !jumps.is_patchy_at(start.point));
+        nodes.reset(graph.node_count(), !(is_fast && is_even && query.turns.is_none()));
+        match with_landmarks && is_fast {
+            true => nodes.reserve_corners(corners.number(graph)),
+            false => corners.clear(),
         }
-        nodes.reset(graph.node_count(), !(is_fast && query.turns.is_none() && nav_grid.jumps_pay_off()));
         nodes.centre_on(start.id);
         for end in &self.ends.list {
             nodes.set_goal(end.spot.id, true);
@@ -285,7 +206,10 @@ impl Searcher {
                 self.heap.restart(Textbook { reopen, ..textbook });
             }
             _ if query.turns.is_some() => self.buckets.restart(0),
-            _ => self.buckets.restart(heuristic.estimate_at(graph, start, Tightest)),
+            _ => {
+                self.state.start_estimate = heuristic.estimate_at(graph, start, Tightest);
+                self.buckets.restart(self.state.start_estimate)
+            }
         }
         (self.stage, self.state.start) = (Stage::Main, Some(start));
     }
@@ -339,60 +263,6 @@ impl Searcher {
         self.find_nearest(graph, query, recorder, work)
     }
 
-    fn find_nearest(
-        &mut self,
-        graph: &NavGraph,
-        query: &SearchQuery,
-        recorder: &mut impl Recorder,
-        work: &mut Work,
-    ) -> Option<Result<NodeId, Failure>> {
-        let Stage::Nearest(nearest) = &mut self.stage else { return None };
-        // Nodes close cheapest first, so the first of equally near ones is the cheapest.
-        let measuring = Cell::new(0);
-        let mut keep_nearest = |id: NodeId, _| {
-            let mut left = 0;
-            let nav_grid = &graph.nav_grids()[graph.nav_grid_of(id)];
-            let (grid, site) = (&nav_grid.grid, nav_grid.site(id));
-            let best = nearest.map_or(u64::MAX, |(least, _)| least);
-            let mut distance = || match (query.goals.margin, &self.threats) {
-                (Margin::Away(cost), Some(threats)) => {
-                    Some(cost.saturating_sub(threats.nodes.get(id).cost).into()).filter(|&short| short < best)
-                }
-                _ => query.goals.distance_below(site, &grid.rules, best, &mut left),
-            };
-            if grid.is_open(id - nav_grid.base)
-                && query.allows_stop(graph, id)
-                && let Some(distance) = distance()
-            {
-                *nearest = Some((distance, id));
-            }
-            measuring.update(|work| work - left);
-            // None is nearer than that.
-            matches!(nearest, Some((0, _)))
-        };
-        // The loop does not see what measuring takes, so it runs in short slices.
-        let mut progress = Progress::Paused;
-        while progress == Progress::Paused && *work > 0 {
-            let (open, slice) = (&mut self.buckets, (*work).min(100 * work::EXPAND));
-            let mut left = slice;
-            progress = self.state.run(
-                graph,
-                query,
-                open,
-                (),
-                Expansion::Canonical,
-                &mut keep_nearest,
-                recorder,
-                &mut left,
-            );
-            *work -= slice - left + measuring.take();
-        }
-        let is_far_enough = matches!((query.goals.margin, *nearest), (Margin::Away(_), Some((0, _))));
-        let nearest = nearest.filter(|_| is_far_enough || query.or_nearest).map(|(_, id)| id);
-        self.ends.falls_short = !is_far_enough;
-        (progress != Progress::Paused).then(|| nearest.ok_or(self.failure()))
-    }
-
     fn failure(&self) -> Failure {
         if self.state.tally.hit_limit { Failure::TooCostly } else { Failure::Unreachable }
     }
@@ -418,10 +288,15 @@ impl Searcher {
                 work,
             );
         } else {
-            let root = trace(end, &mut self.segments, |id| {
-                let node = nodes.get(id);
-                Some((node.parent, segment(graph, &query.filter, node.parent, id, node.arrival())?))
-            });
+            let root = trace_edges(
+                graph,
+                &query.filter,
+                nodes,
+                end,
+                &mut self.segments,
+                #[inline(always)]
+                |id| self.state.corners.spot(graph, id),
+            );
             turn_forwards(&mut self.segments, &query.exits, || graph.site(root));
         }
         debug_assert!(

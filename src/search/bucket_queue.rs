@@ -1,6 +1,6 @@
 //! A bucket queue (Dial, "Algorithm 360", 1969), with a bucket for each of the next few thousand keys.
 //!
-//! It is the open list of the exact searches, and the queue of the landmarks' waves.
+//! It is the open list of the exact searches.
 
 use std::{cmp::Reverse, collections::BinaryHeap};
 
@@ -15,6 +15,9 @@ const END: u32 = u32::MAX;
 pub(crate) struct BucketQueue {
     /// The last key taken. The buckets hold keys from here up to a window's width above.
     min_key: u32,
+    /// Nodes that were added with that key. Most are taken at once, and here a processor can tell which that
+    /// will be before their keys are worked out.
+    next: Vec<u32>,
     /// The newest entry of each bucket.
     heads: Box<[u32; WINDOW as usize]>,
     /// A bit for each bucket that has entries. That of `min_key`'s is cleared only as `min_key` rises.
@@ -31,6 +34,7 @@ impl Default for BucketQueue {
     fn default() -> Self {
         Self {
             min_key: 0,
+            next: Vec::new(),
             heads: Box::new([END; WINDOW as usize]),
             filled: [0; 64],
             filled_words: 0,
@@ -53,6 +57,7 @@ impl BucketQueue {
             *entry = (END, next);
         }
         self.beyond.clear();
+        self.next.clear();
         (self.min_key, self.free) = (min_key, 0);
     }
 
@@ -60,20 +65,14 @@ impl BucketQueue {
         let is_spent = |word: u32| {
             ones(self.filled[word as usize]).all(|bit| self.heads[(64 * word + bit) as usize] == END)
         };
-        self.beyond.is_empty() && ones(self.filled_words).all(is_spent)
-    }
-
-    /// The key of the node taken last.
-    #[inline]
-    pub fn min_key(&self) -> u32 {
-        self.min_key
+        self.next.is_empty() && self.beyond.is_empty() && ones(self.filled_words).all(is_spent)
     }
 
     /// A key below `min_key` counts as `min_key`, which keeps A* exact under any admissible
     /// estimate: `min_key` never passes the cost of the best route.
     #[inline(always)]
     pub fn insert(&mut self, key: u32, node: u32) {
-        self.put(key.max(self.min_key), node);
+        if key <= self.min_key { self.next.push(node) } else { self.put(key, node) }
     }
 
     #[inline(always)]
@@ -106,6 +105,9 @@ impl BucketQueue {
 
     #[inline(always)]
     pub fn take(&mut self) -> Option<u32> {
+        if let Some(node) = self.next.pop() {
+            return Some(node);
+        }
         if self.heads[(self.min_key % WINDOW) as usize] == END {
             self.raise_min_key();
         }
@@ -167,7 +169,7 @@ mod tests {
         for _ in 0..20_000 {
             if random.bool() {
                 let spread = [3, 100, 4100, 50_000][random.usize(..4)];
-                let key = buckets.min_key() + random.u32(..spread);
+                let key = buckets.min_key + random.u32(..spread);
                 buckets.insert(key, key);
                 model.push(Reverse(key));
             } else {
