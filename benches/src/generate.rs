@@ -5,6 +5,7 @@ use fastrand::Rng;
 
 use crate::{
     map::{Map, Trip},
+    timing::percentile,
     world::Game,
 };
 
@@ -51,6 +52,15 @@ pub fn terrain(size: u32) -> Map {
         _ if noise(4, 32.0, x, y) < 0.15 => 0,
         height => [1, 1, 2, 3, 5][((height * 5.0) as usize).min(4)],
     })
+}
+
+/// The map with patches of cost 3 on so many percent of its open tiles.
+pub fn with_mud(map: &Map, percent: usize) -> Map {
+    let height = |tile: TilePos| f64::from(noise(5, 20.0, tile.x, tile.y));
+    let open: Vec<f64> = map.tiles().filter(|&(_, cost)| cost != 0).map(|(tile, _)| height(tile)).collect();
+    let level = percentile(&open, percent);
+    let costs = map.tiles().map(|(tile, cost)| if cost != 0 && height(tile) <= level { 3 } else { cost });
+    Map { costs: costs.collect(), ..map.clone() }
 }
 
 pub fn any_tile(map: &Map, random: &mut Rng) -> TilePos {

@@ -19,8 +19,16 @@ use crate::{
     world::Game,
 };
 
+/// The rows that are read from the table of a baseline too.
+pub const ANSWERED: &str = "… with the next answer on both sides, median";
+pub const ENDLESS: &str = "Ten random edits on every frame: query time over that on the still map";
+
+pub fn maps(game_map: &Map) -> [Map; 3] {
+    [game_map.clone(), caves(128), town(1024)]
+}
+
 pub fn measure(game_map: &Map) {
-    let maps = [game_map.clone(), caves(128), town(1024)];
+    let maps = maps(game_map);
     let [median, p99, answered, first, reading] = {
         let results = maps.each_ref().map(one_edit);
         std::array::from_fn(|column| geometric_mean(&results.map(|result| result[column])))
@@ -31,19 +39,15 @@ pub fn measure(game_map: &Map) {
         median,
     );
     row("… 99th percentile", AtLeast(10.0), p99);
-    row("… with the next answer on both sides, median", Target::None, answered);
+    row(ANSWERED, Target::None, answered);
     row("From a spawned map to its first answer: times `bevy_northstar`'s build", AtLeast(20.0), first);
     row("… over the time that spawning its tiles took", AtMost(1.0), reading);
-    row(
-        "Ten random edits on every frame: query time over that on the still map",
-        AtMost(3.0),
-        geometric_mean(&maps.each_ref().map(endless_edits)),
-    );
+    row(ENDLESS, AtMost(3.0), geometric_mean(&maps.each_ref().map(endless_edits)));
     spoilers(&caves(1024));
     streaming();
 }
 
-fn one_edit(map: &Map) -> [f64; 5] {
+pub fn one_edit(map: &Map) -> [f64; 5] {
     let ((mut game, spawning), (mut peer, building)) =
         (timed(|| Game::spawn(map)), timed(|| northstar::<OrdinalNeighborhood>(map)));
     let trips = queries(map, &mut Game::without_indices(map), 200, u32::MAX);
@@ -100,7 +104,7 @@ impl<'a> Churn<'a> {
     }
 }
 
-fn endless_edits(map: &Map) -> f64 {
+pub fn endless_edits(map: &Map) -> f64 {
     let mut games = [Game::ready(map), Game::ready(map)];
     let (trips, mut churn, mut totals) =
         (queries(map, &mut games[0], 200, u32::MAX), Churn::new(map), [0.0; 2]);

@@ -94,7 +94,7 @@ pub fn measure(map: &Map) {
     ComputeTaskPool::get_or_init(|| TaskPoolBuilder::new().num_threads(1).build());
     // Both are measured against the queries, since the machine's speed drifts.
     let (_, threaded) = burst_beside_queries(&mut game, &trips);
-    row("The 10,000 orders on two threads: times as fast as on one", AtLeast(1.6), overhead / threaded);
+    row("The 10,000 orders on two threads: times as fast as on one", AtLeast(1.7), overhead / threaded);
 }
 
 /// The frames that answer `trips` as orders, and their total time over that of the same immediate queries.
@@ -185,7 +185,7 @@ fn idle() {
 
     row(
         "Memory with every index, in bytes a tile",
-        AtMost(64.0),
+        AtMost(24.0),
         diagnostic(&mut game, TilePathDiagnosticsPlugin::MAP_MEMORY) / tiles,
     );
     let tilemap = game.tilemap;

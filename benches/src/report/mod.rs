@@ -1,6 +1,7 @@
 //! Measures every speed target, and prints the figures beside them as a Markdown table.
 
 pub mod army;
+mod baseline;
 mod chart;
 mod edits;
 mod frames;
@@ -24,6 +25,8 @@ use crate::{
 pub enum Part {
     Shared,
     Generated,
+    /// It needs `--baseline`.
+    Baseline,
     Edits,
     Games,
     Rules,
@@ -42,6 +45,9 @@ pub struct Options {
     /// Draws the speeds on the twelve maps to this SVG file.
     #[arg(long)]
     chart: Option<PathBuf>,
+    /// Another build of this program, to time on the same queries.
+    #[arg(long, required_if_eq("only", "baseline"))]
+    baseline: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy)]
@@ -89,7 +95,10 @@ pub fn print(options: &Options) -> Result<()> {
     {
         match part {
             Part::Shared => queries::shared(&options.folder, options.chart.as_deref())?,
-            Part::Generated => queries::generated(),
+            Part::Generated => queries::generated(&game_map(&options.folder)?),
+            Part::Baseline => {
+                options.baseline.iter().try_for_each(|program| baseline::measure(program, &options.folder))?
+            }
             Part::Edits => edits::measure(&game_map(&options.folder)?),
             Part::Games => games::measure(&game_map(&options.folder)?),
             Part::Rules => game_rules::measure(&game_map(&options.folder)?),

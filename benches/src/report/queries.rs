@@ -12,8 +12,8 @@ use crate::{
     Result,
     compare::{race, sample},
     engines::{Engine, Flat, GRID_PATHFINDING, NORTHSTAR, PATHFINDING, set_up},
-    generate::{any_tile, caves, queries, terrain, town},
-    map::{Map, Rules, Topology, Trip, read_folder},
+    generate::{any_tile, caves, queries, terrain, town, with_mud},
+    map::{Corners, Map, Rules, Topology, Trip, read_folder},
     timing::{best_of, geometric_mean, mean},
     world::Game,
 };
@@ -24,6 +24,7 @@ fn least(values: &[f64]) -> f64 {
 
 pub fn shared(folder: &Path, chart: Option<&Path>) -> Result<()> {
     let (mut bars, mut ratios, mut excesses) = (Vec::new(), [const { Vec::new() }; 4], Vec::new());
+    let mut corner_rules = [const { Vec::new() }; 2];
     for (name, map, scenario) in read_folder(folder, Rules::default())? {
         let (queries, mut ready, mut fresh) =
             (sample(&scenario, &map)?, Game::ready(&map), Game::without_indices(&map));
@@ -39,23 +40,36 @@ pub fn shared(folder: &Path, chart: Option<&Path>) -> Result<()> {
             .for_each(|(all, ratio)| all.push(ratio));
         excesses.push(results[3].excess_over(&results[2]));
         bars.push((name, [ours, northstar, jumps, plain]));
+        for (all, corners) in corner_rules.iter_mut().zip([Corners::Graze, Corners::Allow]) {
+            let cutting = Map { rules: Rules { corners, ..map.rules }, ..map.clone() };
+            all.push(time_over(&mut ready, &cutting, &queries));
+        }
     }
     row(
         "Twelve Moving AI maps: times `bevy_northstar`, geometric mean",
-        AtLeast(60.0),
+        AtLeast(80.0),
         geometric_mean(&ratios[0]),
     );
-    row("… on the worst map", AtLeast(5.0), least(&ratios[0]));
+    row("… on the worst map", AtLeast(10.0), least(&ratios[0]));
     row("… times `pathfinding`, geometric mean", AtLeast(250.0), geometric_mean(&ratios[1]));
     row("… on the worst map", AtLeast(10.0), least(&ratios[1]));
     row("… times `grid_pathfinding`, geometric mean", Target::None, geometric_mean(&ratios[2]));
     row("… before any index is ready, times `bevy_northstar`", AtLeast(10.0), geometric_mean(&ratios[3]));
     row("… how much dearer the routes of `bevy_northstar` are, in percent", Target::None, mean(&excesses));
+    for (name, ratios) in ["Graze", "Allow"].into_iter().zip(corner_rules) {
+        row(&format!("… `{name}` corners: query time over `Forbid`"), AtMost(1.3), geometric_mean(&ratios));
+    }
     Ok(chart.map_or(Ok(()), |path| std::fs::write(path, chart::draw(&bars)))?)
 }
 
+/// The time of the queries on another map, over that in `game`.
+fn time_over(game: &mut Game, map: &Map, queries: &[Trip]) -> f64 {
+    let results = race(map, &mut [game, &mut Game::ready(map)], queries);
+    results[1].mean() / results[0].mean()
+}
+
 /// Fewer on large maps, where the peers take a tenth of a second for one.
-fn long_queries(map: &Map, game: &mut Game) -> Vec<Trip> {
+pub fn long_queries(map: &Map, game: &mut Game) -> Vec<Trip> {
     queries(map, game, (25_000 / map.width as usize).min(200), u32::MAX)
 }
 
@@ -67,7 +81,7 @@ fn over_pathfinding(map: &Map) -> (f64, f64) {
     (results[0].mean() / results[1].mean(), results[0].mean() / results[2].mean())
 }
 
-pub fn generated() {
+pub fn generated(game_map: &Map) {
     let (mut small, mut short) = (Vec::new(), Vec::new());
     for size in [32, 128, 1024, 2048] {
         let measure = |map: Map| {
@@ -108,8 +122,9 @@ pub fn generated() {
 
     let (ready, fresh): (Vec<f64>, Vec<f64>) =
         [256, 1024, 2048].iter().map(|&size| over_pathfinding(&terrain(size))).unzip();
-    row("Weighted terrain of 256² to 2048²: times `pathfinding`", AtLeast(30.0), geometric_mean(&ready));
+    row("Weighted terrain of 256² to 2048²: times `pathfinding`", AtLeast(60.0), geometric_mean(&ready));
     row("… before any index is ready", AtLeast(3.0), geometric_mean(&fresh));
+    mud(game_map);
     for (name, topology) in [("Hex", Topology::Hex), ("4-neighbour", Topology::Square4)] {
         let maps = [caves(256), town(256), terrain(256), caves(1024), town(1024), terrain(1024), caves(2048)];
         let ratios =
@@ -121,6 +136,18 @@ pub fn generated() {
         );
     }
     unreachable(&caves(1024));
+}
+
+fn mud(map: &Map) {
+    let mut dry = Game::ready(map);
+    let trips = queries(map, &mut dry, 200, u32::MAX);
+    for percent in [1, 3, 10, 30] {
+        let what = match percent {
+            1 => "A 512² game map of which 1% is patches of mud: query time over that with none".into(),
+            _ => format!("… {percent}%"),
+        };
+        row(&what, Target::None, time_over(&mut dry, &with_mud(map, percent), &trips));
+    }
 }
 
 fn unreachable(map: &Map) {
