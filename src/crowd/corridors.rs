@@ -71,11 +71,12 @@ pub(super) fn is_narrow(grid: &Grid, place: IVec2, width: u8) -> bool {
         return false;
     }
     let room = |dir: Dir| {
-        let goes_on = |steps: &u32| match topology.crosses_corner(dir) {
-            true => grid.is_open(grid.along(index, dir, steps + 1)),
-            false => grid.moves(grid.along(index, dir, *steps)).has(dir),
+        let goes_on = |&at: &u32| match topology.crosses_corner(dir) {
+            true => grid.is_open(grid.next(at, dir)),
+            false => grid.moves(at).has(dir),
         };
-        (0..width).take_while(goes_on).count() as u32
+        let line = std::iter::successors(Some(index), |&at| Some(grid.next(at, dir)));
+        line.take(width as usize).take_while(goes_on).count() as u32
     };
     let count_free = |dirs: DirSet| dirs.into_iter().filter(|&dir| room(dir) == width).count();
     let is_bend = || {

@@ -23,6 +23,8 @@ pub use flow_field::{Flow, FlowField};
 /// Orders wait at most so many ticks for a shared field, which goes when unused for as long.
 const PATIENCE: u32 = 180;
 const MOST_SHARED: usize = 4;
+/// The costs of searches are forgotten at so many different goals, since the queue may never be empty.
+const MOST_COUNTED: usize = 1 << 14;
 
 pub(crate) struct KeptField {
     /// The one that is read.
@@ -116,8 +118,9 @@ pub(crate) struct Fields {
     pub list: Vec<KeptField>,
     /// Changes whenever a field may have.
     pub version: u64,
-    /// What searches have cost since the queue was last empty, by the hash of their graph and goals.
-    spent: HashMap<u64, Work>,
+    /// What searches have cost since the queue was last empty, by the hash of their graph and goals, with the age
+    /// of the last order that searched.
+    spent: HashMap<u64, (Work, u64)>,
     /// The entities that have a `FlowField`, oldest first, and why each has no field.
     owners: Vec<(Entity, Option<PathError>)>,
 }
@@ -194,17 +197,23 @@ impl Fields {
         query: &SearchQuery,
         ProfileGraph { graph, id, .. }: &ProfileGraph,
         cost: Work,
+        age: u64,
     ) {
         let Some(goals) = shareable_goals(query) else { return };
-        let spent = self.spent.entry(FixedHasher.hash_one((id, &goals))).or_default();
-        let is_first = *spent == 0;
+        if self.spent.len() >= MOST_COUNTED {
+            self.spent.clear();
+        }
+        let (spent, last) = self.spent.entry(FixedHasher.hash_one((id, &goals))).or_insert((cost, age));
+        // An order that edits keep sending back shares its goals with nobody, and would repair its field for ever.
+        if std::mem::replace(last, age) == age {
+            return;
+        }
         *spent += cost;
         let field_cost = || {
             graph.nav_grids().iter().map(|nav_grid| Work::from(nav_grid.grid.open_tiles())).sum::<Work>()
                 * (work::EXPAND + work::OPEN)
         };
-        if is_first
-            || *spent <= field_cost() / 4
+        if *spent <= field_cost() / 4
             || self.list.iter().any(|kept| kept.graph == *id && kept.current.goals == *goals)
         {
             return;

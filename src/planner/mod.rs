@@ -239,7 +239,12 @@ impl PlanningRun<'_> {
                 for (job, answer) in done.drain(..) {
                     self.planner.usual_cost += (job.spent - self.planner.usual_cost) / 64;
                     if job.spent > 0 && self.orders.tickets.len() > 4 * BACKLOG {
-                        self.fields.count_search(&job.query, &graphs.list[job.profile_graph], job.spent);
+                        self.fields.count_search(
+                            &job.query,
+                            &graphs.list[job.profile_graph],
+                            job.spent,
+                            job.age,
+                        );
                     }
                     self.accept(job, answer, graphs);
                 }

@@ -75,8 +75,8 @@ fn share_moving(game: &mut Game, units: &[Entity], mut act: impl FnMut(&mut Game
 #[test]
 fn units_keep_moving_among_wandering_footprints() {
     let (mut game, random) = (rooms(|_, _| '.'), &mut Rng::with_seed(2));
-    let units = walkers(&mut game, 500, random);
-    let cattle: Vec<(Entity, TilePos)> = (0..500)
+    let units = walkers(&mut game, 1000, random);
+    let cattle: Vec<(Entity, TilePos)> = (0..1000)
         .map(|_| floor_tile(random))
         .map(|tile| (game.spawn((placed(tile), Footprint::default(), Blocked)), tile))
         .collect();

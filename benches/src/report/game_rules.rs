@@ -1,10 +1,12 @@
 //! What turns, wrapping, edge costs, overlays and sight add to a query.
 
+use std::ops::Add;
+
 use bevy::math::CompassOctant;
 use bevy_ecs_tilemap::tiles::TilePos;
 use bevy_tilepath::prelude::*;
 use fastrand::Rng;
-use pathfinding::prelude::astar;
+use pathfinding::{num_traits::Zero, prelude::astar};
 
 use super::{
     Target::{AtLeast, AtMost},
@@ -82,9 +84,11 @@ fn turns(map: &Map) {
         ratio(map, &mut ours, &mut cheapest, &trips),
     );
 
-    let (mut theirs, few) = (TurnsByPathfinding(Flat::new(map)), &trips[..10]);
-    let turns_of =
-        |route: Vec<TilePos>| route.windows(2).fold(0, |time, step| after(time, map.price(step) as u32));
+    let (mut theirs, few) = (TurnsByPathfinding(Flat::new(map)), &trips[..50]);
+    let turns_of = |route: Vec<TilePos>| {
+        let steps = route.windows(2).map(|step| Points { amount: map.price(step) as u32, is_step: true });
+        steps.fold(Points::zero(), Add::add).amount
+    };
     assert!(
         few.iter().all(|&trip| ours.route(trip).map(turns_of) == theirs.route(trip).map(turns_of)),
         "the two disagree"
@@ -92,29 +96,48 @@ fn turns(map: &Map) {
     row("… times `pathfinding`", AtLeast(10.0), ratio(map, &mut theirs, &mut ours, few));
 }
 
-/// The points that are used or lost after one more step.
-fn after(time: u32, step: u32) -> u32 {
-    if time % POINTS + step <= POINTS { time + step } else { time.next_multiple_of(POINTS) + step }
+/// The points that are used or lost. That crate only adds costs up, so adding a step lets it wait for the next turn.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Points {
+    amount: u32,
+    is_step: bool,
 }
 
-/// That crate adds costs up, so a node has to be a tile with what is spent of the turn.
+impl Add for Points {
+    type Output = Self;
+
+    fn add(self, Self { amount, is_step }: Self) -> Self {
+        let waits = is_step && self.amount % POINTS + amount > POINTS;
+        Self {
+            amount: amount + if waits { self.amount.next_multiple_of(POINTS) } else { self.amount },
+            is_step: false,
+        }
+    }
+}
+
+impl Zero for Points {
+    fn zero() -> Self {
+        Self { amount: 0, is_step: false }
+    }
+
+    fn is_zero(&self) -> bool {
+        self.amount == 0
+    }
+}
+
 struct TurnsByPathfinding(Flat);
 
 impl Engine for TurnsByPathfinding {
     fn route(&mut self, (start, goal): Trip) -> Option<Vec<TilePos>> {
         let (flat, goal) = (&self.0, self.0.node(goal));
-        let successors = |&(node, spent): &(u32, u32)| {
-            flat.successors(node)
-                .map(move |(next, step)| ((next, after(spent, step) % POINTS), after(spent, step) - spent))
-        };
         let heuristic = flat.heuristic(goal);
         let (nodes, _) = astar(
-            &(flat.node(start), 0),
-            successors,
-            |(node, _)| heuristic(node),
-            |&(node, _)| node == goal,
+            &flat.node(start),
+            |&node| flat.successors(node).map(|(next, amount)| (next, Points { amount, is_step: true })),
+            |node| Points { amount: heuristic(node), is_step: false },
+            |&node| node == goal,
         )?;
-        Some(nodes.into_iter().map(|(node, _)| flat.tile(node)).collect())
+        Some(nodes.into_iter().map(|node| flat.tile(node)).collect())
     }
 }
 
