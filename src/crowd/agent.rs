@@ -170,6 +170,8 @@ pub(super) struct Agent {
     /// Its path cannot be reached from where it is.
     pub is_lost: bool,
     pub trades_places: bool,
+    /// It has `Turns`, so it takes no way that it has not paid for.
+    pub moves_in_turns: bool,
     /// It waits for a corridor or a goal slot, and makes way for everyone meanwhile.
     pub is_queuing: bool,
     /// It has been pushed off its goal slot, and has no order.
@@ -232,6 +234,7 @@ impl Agent {
             decided_in: 0,
             offset: Vec2::ZERO,
             trades_places: false,
+            moves_in_turns: false,
             is_queuing: false,
             is_returning: false,
             team: 0,

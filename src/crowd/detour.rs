@@ -214,7 +214,7 @@ impl Traffic<'_> {
             moves.into_iter().filter(is_taken).count() >= HEMMED_IN
         };
         let is_behind = || self.occupancy.at(agent.at.at(next)).holder.get().is_some();
-        let has_work = *self.savings > 0;
+        let has_work = *self.savings > 0 && !(agent.moves_in_turns && agent.journey.is_some());
         let passed =
             if has_work && (looks_ahead || is_behind()) { self.unit_to_pass(id, grid) } else { None };
         let is_worth_it = || {

@@ -24,7 +24,7 @@ const PASSES: usize = 4;
 /// allows.
 ///
 /// Each unit gets a copy of the request, with a tile of its own as its goal. The middle of the group comes to
-/// lie on the request's first goal. A unit whose tile is blocked, taken or behind a wall gets the nearest good
+/// lie on the request's first goal, and then on that of each [queued](PathRequest::then) one. A unit whose tile is blocked, taken or behind a wall gets the nearest good
 /// one, and goals are traded where that keeps routes from crossing. If no tile can be worked out for a unit,
 /// as when the goal is off the map, it gets the request as it is, and so fails for the usual reason.
 ///
@@ -53,14 +53,23 @@ impl Command for GroupMove {
     type Out = ();
 
     fn apply(self, world: &mut World) {
-        let Ok(orders) = world.run_system_cached_with(deal_goals, &self) else {
-            return error!("GroupMove needs the TilePathPlugin.");
-        };
-        for (unit, goal) in orders {
-            let mut request = self.request.clone();
-            if let Some(goal) = goal {
-                request.goals = [goal].into_iter().collect();
+        let mut requests: Vec<(Entity, PathRequest)> = Vec::new();
+        for (number, leg) in [&self.request].into_iter().chain(&self.request.queue).enumerate() {
+            let group = Self { units: self.units.clone(), request: leg.clone() };
+            let Ok(orders) = world.run_system_cached_with(deal_goals, &group) else {
+                return error!("GroupMove needs the TilePathPlugin.");
+            };
+            // The units come in the same order each time.
+            for (position, (unit, goal)) in orders.into_iter().enumerate() {
+                requests.extend((number == 0).then(|| (unit, self.request.clone())));
+                let request = &mut requests[position].1;
+                let leg = if number == 0 { request } else { &mut request.queue[number - 1] };
+                if let Some(goal) = goal {
+                    leg.goals = [goal].into_iter().collect();
+                }
             }
+        }
+        for (unit, request) in requests {
             if let Ok(mut unit) = world.get_entity_mut(unit) {
                 unit.insert(request);
             }

@@ -19,6 +19,7 @@ mod occupant;
 mod pibt;
 mod read;
 mod stuck;
+mod turns;
 mod write;
 
 use bevy::{
@@ -120,6 +121,7 @@ impl<'a> Traffic<'a> {
 pub(crate) fn plugin(app: &mut App) {
     app.add_stage(Stage::Crowd, || timed(direct_crowd))
         .add_stage(Stage::FeelAround, || timed(fog::feel_around))
+        .add_stage(Stage::MarkOccupants, || timed(turns::mark_others))
         .init_resource::<Crowd>()
         .register_type::<Occupant>()
         .add_observer(admit)

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     graph::Grid,
     map::{Locator, MapState, OnMap, Profile},
-    order::Order,
+    order::{Order, Turns},
     path::{Expected, Path, PathStatus, Stride},
     search::{GoalSet, Margin},
 };
@@ -34,6 +34,7 @@ pub(crate) struct OccupantData {
     profile: Option<Ref<'static, Profile>>,
     status: Option<Ref<'static, PathStatus>>,
     transform: Option<&'static Transform>,
+    has_turns: Has<Turns>,
     has_parent: Has<ChildOf>,
     is_disabled: Has<Disabled>,
 }
@@ -104,7 +105,7 @@ impl Traffic<'_> {
             rests_on_tiles: agent.rests_on_tiles,
             ..
         } = *unit.occupant;
-        agent.wrap = map.transform.wrap;
+        (agent.wrap, agent.moves_in_turns) = (map.transform.wrap, unit.has_turns);
         let could_step = agent.can_step();
         let loses_mover = agent.read_mover(&unit, order);
         if loses_mover {

@@ -12,6 +12,8 @@ use crate::{
 /// A unit tries another route after the time of so many steps without progress, and at least so many
 /// seconds. Each further try waits twice as long.
 const REROUTE_AFTER: (f64, f64) = (8.0, 2.0);
+/// The same for a unit that moves in turns, for which a player waits. It tries once, and then ends its turn.
+const END_TURN_AFTER: (f64, f64) = (3.0, 0.5);
 /// The same for giving up, counted from when the unit or the queue ahead of it last moved on.
 const GIVE_UP_AFTER: (f64, f64) = (20.0, 30.0);
 /// However well its queue moves, it gives up after this many times as long.
@@ -29,6 +31,8 @@ pub(super) enum Verdict {
     Reroute(Vec<(Site, Mark)>),
     /// It cannot get back to its path.
     Lost,
+    /// It gets no further in this turn.
+    OutOfTurn,
     Stuck,
 }
 
@@ -65,7 +69,11 @@ impl Traffic<'_> {
         let since = |time: f64| self.now - time.max(patience.last_reroute);
         let (waited, tries) =
             (since(patience.last_hope).max(since(patience.last_progress) / 16.0), patience.reroutes);
-        if self.has_given_up(id) {
+        if self.agents[id].moves_in_turns && waited > self.seconds(id, END_TURN_AFTER) {
+            let patience = &mut self.agents[id].patience;
+            (patience.last_reroute, patience.reroutes) = (self.now, tries.saturating_add(1));
+            if tries == 0 { Verdict::Reroute(Vec::new()) } else { Verdict::OutOfTurn }
+        } else if self.has_given_up(id) {
             Verdict::Stuck
         } else if tries < MOST_REROUTES
             && waited > self.seconds(id, REROUTE_AFTER) * f64::from(1 << tries.min(3))

@@ -12,7 +12,7 @@ use crate::{
     error::PathError,
     grid::Site,
     map::{Maps, OnMap},
-    order::{OrderEvent, Orders, Replan, end_order, lose_way, reach_end},
+    order::{OrderEvent, Orders, Replan, end_order, lose_way, reach_end, rest},
     path::{PathPoint, Step},
 };
 
@@ -108,11 +108,11 @@ impl Traffic<'_> {
                 .is_some_and(|map| map != agent.at.map.entity());
         let mut verdict = Verdict::Fine;
         if let Some((path, age)) = unit.path.as_mut().zip(agent.order) {
-            // The last step is left out, since taking it would end the order wherever the unit is.
-            while (path.steps_taken() as u32)
-                < agent.local_path.reached.min(path.step_count().saturating_sub(1))
-                && path.advance().is_some()
-            {}
+            // The last step is left out, since taking it would end the order wherever the unit is. A link puts it on the end.
+            let (reached, count) = (agent.local_path.reached, path.step_count());
+            let last =
+                if reached >= count && path.end().link.is_some() { count } else { count.saturating_sub(1) };
+            while (path.steps_taken() as u32) < reached.min(last) && path.advance().is_some() {}
             agent.fill_local_path(path, nav_grid.map(|nav_grid| &nav_grid.grid), false);
             let place = PathPoint::new(agent.at, maps.kinds());
             if agent.is_parked()
@@ -144,7 +144,10 @@ impl Traffic<'_> {
             Verdict::Lost => {
                 commands.queue(move |world: &mut World| lose_way(world, entity, age, PathError::Blocked))
             }
-            Verdict::Stuck => commands
+            Verdict::OutOfTurn if has_request => {
+                commands.queue(move |world: &mut World| rest(world, entity, age))
+            }
+            Verdict::Stuck | Verdict::OutOfTurn => commands
                 .queue(move |world: &mut World| end_order(world, entity, age, Err(PathError::Blocked))),
         }
     }

@@ -16,6 +16,7 @@ use crate::{
 pub(crate) fn follow_crowd(
     _: AsksAboutNoEntity,
     pathfinder: Pathfinder,
+    time: Res<Time>,
     mut units: Query<(Entity, &mut FollowPath, &mut Occupant, Option<&Profile>, Option<&ChildOf>)>,
     mut placing: Placing,
     mut reporter: Reports,
@@ -27,13 +28,19 @@ pub(crate) fn follow_crowd(
                 if follow.entered_link.is_none() {
                     let old = pathfinder.nearest_copy(to, pathfinder.flatten(to, old)?, position);
                     face(&mut follow, position - old);
+                    // The crowd keeps a unit off the very edge of a tile, which makes it seem to jerk there.
+                    let (distance, pace) = (
+                        pathfinder.tiles_between(to, old, position)?,
+                        occupant.speed.unwrap_or(0.0) * time.delta_secs(),
+                    );
                     follow.bypass_change_detection().motion.distance +=
-                        pathfinder.tiles_between(to, old, position)?;
+                        if distance > pace - 0.025 { pace } else { distance };
                 }
                 pathfinder.carry(old, from, to, position)
             });
         }
-        if follow.reports_tiles {
+        if follow.reports_tiles && occupant.tiles_entered().next().is_some() {
+            follow.bypass_change_detection().motion.uneven_ticks = 2;
             reports.extend(
                 occupant
                     .tiles_entered()

@@ -37,7 +37,10 @@ pub(super) fn turn_round(
             let back = pathfinder.at(to).with_profile(profile).path_to(from);
             back.is_ok_and(|back| back.remaining().len() == 1 && back.end().link.is_none())
         };
-        let has_just_turned = follow.turned_at.is_some_and(|ends| ends.0.is_at(&from) && ends.1.is_at(&to));
+        // Either way round, since an occupant may have to finish the step all the same.
+        let has_just_turned = follow
+            .turned_at
+            .is_some_and(|(a, b)| a.is_at(&from) && b.is_at(&to) || a.is_at(&to) && b.is_at(&from));
         if next.is_at(&from) {
             stride.begin(to, from);
         } else if leads_back && has_request && !has_just_turned && may_step_back() {

@@ -4,6 +4,7 @@ use bevy::prelude::*;
 
 use super::{
     events::Arrived,
+    request::PathRequest,
     state::{Order, OrderEvent, OrderState, Orders, Replan, drop_path, end_order},
     turns::{Turns, bill, charge},
 };
@@ -81,7 +82,11 @@ pub(crate) fn reach_end(world: &mut World, age: u64, arrived: Arrived) {
     let unit = arrived.entity;
     if world.get::<Turns>(unit).is_some() && world.resource::<Orders>().standing(unit, age).is_some() {
         let due = world.resource_scope(|world, orders: Mut<Orders>| {
-            world.get_mut::<Path>(unit).map_or(0, |mut path| bill(unit, &mut path, None, &orders, true))
+            world.get_mut::<Path>(unit).map_or(0, |mut path| {
+                // An occupant may have stopped short.
+                let is_at_end = path.end().cell == arrived.cell;
+                bill(unit, &mut path, None, &orders, is_at_end)
+            })
         });
         charge(world, unit, due);
     }
@@ -91,27 +96,43 @@ pub(crate) fn reach_end(world: &mut World, age: u64, arrived: Arrived) {
     let mut orders = world.resource_mut::<Orders>();
     let Some(order) = orders.get_mut(unit).filter(|order| order.age == age) else { return };
     let Some(request) = &order.request else { return end_order(world, unit, age, Ok(arrived)) };
-    let is_news = !is_turn_over && (has_walked || !order.has_caught_up);
+    let (idle_legs, lap) =
+        (if has_walked { 0 } else { order.idle_legs.wrapping_add(1) }, request.queue.len() + 1);
+    let is_news = !is_turn_over && (has_walked || !order.has_caught_up && idle_legs <= lap);
+    // A patrol that has gone round without a step has nothing to do until the map changes.
+    let is_lap_idle = request.loops
+        && !has_walked
+        && idle_legs % lap == 0
+        && !request.queue.iter().any(PathRequest::follows_entity);
     match request.next_leg() {
-        Some(next) if !is_turn_over => {
-            let has_named_start = order.has_named_start;
+        Some(next) if !is_turn_over && !is_lap_idle => {
+            let first_leg = order.first_leg.take().or_else(|| Some(Box::new(request.clone())));
+            let (has_named_start, idle_legs) =
+                (order.has_named_start, if request.loops { idle_legs } else { 0 });
             orders.close(unit);
             let Ok(mut entity) = world.get_entity_mut(unit) else { return };
             entity.remove::<Path>().insert(next);
             if let Some(order) = world.resource_mut::<Orders>().get_mut(unit) {
                 (order.has_named_start, order.last_site) = (has_named_start, site);
+                (order.first_leg, order.idle_legs) = (first_leg, idle_legs);
             }
         }
-        _ if is_turn_over || request.keeps_following => {
+        next if is_turn_over || request.keeps_following || next.is_some() => {
             order.has_caught_up = !is_turn_over;
-            orders.apply(unit, OrderEvent::Rested);
-            drop_path(world, unit, age, PathError::PathCut);
+            order.idle_legs = if next.is_some() && !is_turn_over { idle_legs } else { 0 };
+            rest(world, unit, age);
         }
         _ => return end_order(world, unit, age, Ok(arrived)),
     }
     if is_news {
         world.trigger(Arrived { goes_on: true, ..arrived });
     }
+}
+
+/// Has the order of this age stand with no path, until it is woken.
+pub(crate) fn rest(world: &mut World, unit: Entity, age: u64) {
+    apply_if_standing(world, unit, age, OrderEvent::Rested);
+    drop_path(world, unit, age, PathError::PathCut);
 }
 
 fn apply_if_standing(world: &mut World, unit: Entity, age: u64, event: OrderEvent) {

@@ -29,7 +29,7 @@ use self::{
     waking::{show_woken, wake_orders},
 };
 use crate::schedule::{AddStage, Stage, timed};
-pub(crate) use arrive::{lose_way, reach_end};
+pub(crate) use arrive::{lose_way, reach_end, rest};
 pub use events::{Arrived, PathFailed, PathFound};
 pub use goal_map::GoalMap;
 pub use request::{Goal, PathRequest};

@@ -44,6 +44,7 @@ struct OrderedUnits<'w, 's> {
     statuses: Query<'w, 's, &'static mut PathStatus, Allow<Disabled>>,
     paths: Query<'w, 's, &'static mut Path, Allow<Disabled>>,
     goal_maps: Query<'w, 's, &'static GoalMap, Allow<Disabled>>,
+    turns: Query<'w, 's, (), (With<Turns>, Allow<Disabled>)>,
     components: &'w Components,
     commands: Commands<'w, 's>,
 }
@@ -82,6 +83,13 @@ impl OrderedUnits<'_, '_> {
             (order.last_site, order.has_set_off) = (Some(path.point().site()), true);
             // A goal map that the unit has not left is found again, since a game need not have saved it.
             order.goal_map = path.home.filter(|&map| map != path.point().map).or(order.goal_map);
+        }
+    }
+
+    /// A unit that moves in turns walks only the first of a route that the game has given it.
+    fn keep_turn(&mut self, unit: Entity) {
+        if let (Ok(mut path), true) = (self.paths.get_mut(unit), self.turns.contains(unit)) {
+            path.keep_turn();
         }
     }
 
@@ -150,6 +158,16 @@ fn request_inserted(
         answers_order == Some(false) && units.came_along::<Path>(inserted.trigger().components);
     // Only a scene gives a unit the answer before the request.
     let is_loaded = answers_order == Some(true) && !units.has_request(unit);
+    if !is_previewed
+        && let Some(order) = units.orders.get(unit)
+        && let Some(leg) = order.request.as_ref().filter(|&leg| leg != request)
+        && order.first_leg.as_deref() == Some(request)
+        && order.goal_map.is_none_or(|map| maps.contains(map))
+    {
+        // It is the standing order again, which has gone on to a later goal.
+        units.commands.entity(unit).try_insert(leg.clone());
+        return;
+    }
     // On a level that has been restarted, an equal request names other tiles.
     if !is_previewed
         && let Some(order) = units.orders.get(unit)
@@ -171,7 +189,7 @@ fn request_inserted(
         // A scene inserts the two one by one, and must not let the path replace the request.
         (order.goal_map, path.home, path.answers_order) =
             (Some(path.point().map), Some(path.point().map), true);
-        path.keep_turn();
+        units.keep_turn(unit);
     } else {
         if is_loaded {
             units.resume_saved(unit);
@@ -205,6 +223,7 @@ fn path_inserted(inserted: On<Insert<Path>>, mut units: OrderedUnits) {
         return units.remove_path(unit);
     } else {
         units.orders.open(unit, None, true);
+        units.keep_turn(unit);
         units.commands.entity(unit).try_remove::<PathRequest>();
     }
     units.show_status(unit);

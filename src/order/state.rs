@@ -176,6 +176,12 @@ pub(crate) struct Order {
     pub filter: QueryFilter,
     /// Other units that its next route is to avoid.
     pub obstacles: Vec<(Site, Mark)>,
+    /// It moves in turns, and other units bar every route. So it takes no notice of them until it rests.
+    pub is_hemmed_in: bool,
+    /// The request as the game gave it, if the unit has gone on to a later goal.
+    pub first_leg: Option<Box<PathRequest>>,
+    /// How many goals in a row it has reached without a step.
+    pub idle_legs: usize,
     pub wait: Option<Box<Wait>>,
     pub review: ReviewState,
     /// How often edits have restarted its search.
@@ -200,6 +206,10 @@ pub(crate) struct ReviewState {
 impl Order {
     pub fn state(&self) -> OrderState {
         self.state
+    }
+
+    pub fn awaits_answer(&self) -> bool {
+        self.state.priority().is_some()
     }
 }
 
@@ -256,6 +266,9 @@ impl Orders {
             ticket,
             has_set_off: has_path,
             has_caught_up: false,
+            is_hemmed_in: false,
+            first_leg: None,
+            idle_legs: 0,
             wait: None,
             review: default(),
             goal_map: None,
@@ -286,7 +299,10 @@ impl Orders {
             OrderEvent::Answered => {
                 (order.wait, order.has_set_off, order.review.checked_on) = (None, true, self.tick)
             }
-            OrderEvent::Rested => self.waiting.0.push(unit),
+            OrderEvent::Rested => {
+                (order.is_hemmed_in, order.obstacles) = default();
+                self.waiting.0.push(unit);
+            }
             OrderEvent::NoWay | OrderEvent::Halted => {
                 self.waiting.0.push(unit);
                 self.waiting.1 = self.waiting.1.min(order.wait.as_ref().map_or(self.now, |wait| wait.until));

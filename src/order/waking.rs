@@ -43,10 +43,13 @@ pub(super) fn wake_orders(
         let until =
             order.wait.as_ref().map_or(if is_resting { Duration::MAX } else { now }, |wait| wait.until);
         let is_affected = |graph: usize| match is_resting {
+            true if !order.has_caught_up => false,
             true => {
-                order.has_caught_up
-                    && order.goals.margin.depends_on_tiles()
-                    && !graphs.list[graph].edits.is_empty()
+                let mut legs = order.request.iter().flat_map(|request| request.queue.iter().chain([request]));
+                legs.any(|leg| {
+                    leg.margin.depends_on_tiles() && !graphs.list[graph].edits.is_empty()
+                        || leg.or_nearest && eased[graph]
+                })
             }
             false => eased[graph],
         };

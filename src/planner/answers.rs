@@ -10,7 +10,7 @@ use super::{
 use crate::{
     error::PathError,
     map::ProfileGraphs,
-    order::{CALM_TICKS, Harm, OrderEvent, Orders, PathFound, Replan, Ticket, end_order, harm_to},
+    order::{CALM_TICKS, Harm, OrderEvent, Orders, PathFound, Replan, Ticket, Turns, end_order, harm_to},
     path::Path,
     search::GoalSet,
 };
@@ -122,6 +122,7 @@ pub(super) fn deliver(
     world: &mut World,
     Outcome { ticket, age, revision, goals, answer, is_provisional, is_stale }: Outcome,
 ) {
+    let has_turns = world.get::<Turns>(ticket.unit).is_some();
     let (mut orders, unit) = (world.resource_mut::<Orders>(), ticket.unit);
     let Some(order) = orders.redeem(ticket) else { return };
     if (order.age, order.revision) != (age, revision) {
@@ -130,6 +131,11 @@ pub(super) fn deliver(
     order.goals = goals;
     let had_obstacles = !std::mem::take(&mut order.obstacles).is_empty();
     match answer {
+        // Those in its way may move before its next turn, so it goes as far as it can.
+        Err(_) if had_obstacles && has_turns => {
+            order.is_hemmed_in = true;
+            orders.apply(unit, OrderEvent::SearchVoided);
+        }
         Ok(mut path) => {
             (path.answers_order, path.home) = (true, order.goal_map);
             order.review.steps_taken = path.steps_taken() as u32;

@@ -74,6 +74,7 @@ pub(crate) enum Stage {
     FollowTargets,
     KeepFields,
     Review,
+    MarkOccupants,
     Search,
     FeelAhead,
     PutOnStarts,
@@ -104,7 +105,7 @@ pub(crate) fn configure(app: &mut App, schedule: InternedScheduleLabel) {
             )
                 .chain()
                 .in_set(Set::ReadMaps),
-            (Maintain, FollowTargets, KeepFields, Review, Search, FeelAhead, PutOnStarts)
+            (Maintain, FollowTargets, KeepFields, Review, MarkOccupants, Search, FeelAhead, PutOnStarts)
                 .chain()
                 .in_set(Set::Plan),
             Crowd.in_set(Set::Crowd),

@@ -67,6 +67,8 @@ pub(crate) fn harm_to(
                         (nav_grid.grid.cost_at(if is_hop { to.point } else { point(step + 1).point }) != 0)
                             .then_some(false)
                     }
+                    // It led across a seam that is gone.
+                    _ if is_hop && to.link.is_none() && way.abs().max_element() > 1 => None,
                     Some(dir) if !is_hop || to.link.is_none() && path.radius.is_none() => {
                         nav_grid.step(point(step).point, dir, filter).map(|cost| cost > step_cost)
                     }

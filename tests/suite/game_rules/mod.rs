@@ -1,5 +1,6 @@
 //! The rules that real games have: turns, wrapping, edges, overlays, sight, and orders that go on.
 
+mod crowds;
 mod edges;
 mod mover;
 mod orders;

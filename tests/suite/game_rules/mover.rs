@@ -50,3 +50,39 @@ fn a_unit_that_is_ordered_back_turns_round_at_once_if_the_game_wants_that() {
         assert!(farthest[0] == 64.0 && farthest[1] < 56.0, "{farthest:?} to {goal:?}, {is_occupant}");
     }
 }
+
+#[test]
+fn an_occupant_that_turns_in_mid_step_does_so_once() {
+    for frames in 15..30 {
+        let mut game = Game::new(&open(20, 12));
+        let unit = game.walker(at(7, 4), 4.0);
+        game.entity(unit).insert((
+            FollowPath::new(4.0).turning_mid_step(),
+            Occupant::default(),
+            PathRequest::to(at(16, 4)),
+        ));
+        game.run(frames);
+        game.send(unit, at(3, 9));
+        assert!(
+            game.walk(unit).len() < 160 && game.heard(unit).len() <= 4,
+            "after {frames}: {:?}",
+            game.heard(unit)
+        );
+    }
+}
+
+#[test]
+fn an_occupant_that_reports_tiles_tells_a_steady_speed() {
+    let mut game = Game::new(&open(20, 1));
+    let unit = game.walker(at(0, 0), 7.0);
+    game.entity(unit).insert((
+        FollowPath::new(7.0).reporting_tiles(),
+        Occupant::default(),
+        PathRequest::to(at(19, 0)),
+    ));
+    game.run(3);
+    for _ in 0..60 {
+        game.update();
+        assert_eq!(game.get::<FollowPath>(unit).unwrap().current_speed().round(), 7.0);
+    }
+}

@@ -104,3 +104,35 @@ fn a_wanderer_picks_each_tile_in_range_but_its_own() {
     assert_eq!((picks(&mut game, 2), picks(&mut game, 5)), (vec![0, 0, 1, 1, 3, 3], vec![5; 6]));
     assert_eq!(game.ask(|ask| [4, 6].map(|x| ask.at(at(x, 0)).region())), [None; 2]);
 }
+
+#[test]
+fn a_patrol_that_is_given_on_every_frame_goes_round() {
+    let mut game = Game::new("........");
+    let unit = game.walker(at(0, 0), 20.0);
+    for _ in 0..40 {
+        game.send(unit, PathRequest::to(at(3, 0)).then(at(7, 0)).looping());
+        game.update();
+    }
+    let arrivals: Vec<_> =
+        game.heard(unit).into_iter().filter(|heard| matches!(heard, Heard::Arrived(_))).collect();
+    assert_eq!(arrivals, [3, 7, 3].map(|x| Heard::Arrived(at(x, 0).into())));
+}
+
+#[test]
+fn an_order_that_stands_short_of_its_goals_rests_until_a_way_opens() {
+    let far = || PathRequest::to(at(5, 0));
+    for request in [far().then(at(4, 0)).looping(), far().keep_following()] {
+        let mut game = Game::new("..@...");
+        let unit = game.walker(at(1, 0), 20.0);
+        game.send(unit, request.or_nearest());
+        game.run(60);
+        assert!(
+            game.heard(unit).len() <= 4 && game.status(unit) == PathStatus::Resting,
+            "{:?}",
+            game.heard(unit)
+        );
+        game.set(at(2, 0), '.');
+        game.run(20);
+        assert!(game.heard(unit).contains(&Heard::Arrived(at(5, 0).into())));
+    }
+}

@@ -93,3 +93,14 @@ fn new_orders_and_edits_within_a_turn_give_no_points_back() {
         assert_eq!((game.cell(unit).x, left(&game, unit)), (5, 0), "an occupant: {is_occupant}");
     }
 }
+
+#[test]
+fn a_previewed_route_is_walked_for_one_turn() {
+    let mut game = Game::new("............");
+    let unit = game.walker(at(0, 0), 30.0);
+    game.entity(unit).insert(Turns::new(50));
+    let route = game.ask(|ask| ask.at_unit(unit)?.path_to(at(11, 0))).unwrap();
+    game.entity(unit).insert(route);
+    game.walk(unit);
+    assert_eq!((game.cell(unit), game.get::<Turns>(unit).unwrap().left()), (at(5, 0).into(), 0));
+}

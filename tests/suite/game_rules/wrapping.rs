@@ -125,3 +125,14 @@ fn a_group_that_stands_across_the_seam_keeps_its_shape() {
     game.run(200);
     assert_eq!(units.map(|unit| game.cell(unit).x), [5, 6, 7]);
 }
+
+#[test]
+fn a_route_across_a_seam_that_is_taken_away_is_planned_again() {
+    let mut game = Game::with("..........", default(), NavMap::default().with_wrap(true, false));
+    let unit = game.walker(at(7, 0), 14.0);
+    game.send(unit, at(1, 0));
+    game.run(3);
+    game.entity(game.map).insert(NavMap::default());
+    game.walk(unit);
+    assert_eq!(game.cell(unit), at(1, 0));
+}
