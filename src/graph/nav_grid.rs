@@ -6,6 +6,7 @@ use super::{
     corners::CornerGraph,
     jps::Jumps,
     landmarks::{InnerLink, Landmarks},
+    pages::PAGE,
     regions::Regions,
     tiles::Grid,
     work::{Work, with_share},
@@ -66,6 +67,35 @@ impl NavGrid {
             link_tiles: Vec::new(),
             changed_at: 0,
             is_new: true,
+        }
+    }
+
+    /// Starts to load the jumps that a search first reads. On a large map, waiting for them one by one would be much
+    /// of its time.
+    #[inline]
+    pub fn prefetch_jumps(&self, start: Spot, end: Spot) {
+        /// Most scans follow their leading directions for about so many steps.
+        const FORESIGHT: u32 = 6;
+        let Some(jumps) = &self.jumps else { return };
+        let [(lead, steps), _] = jumps.canonical.route(end.point - start.point);
+        jumps.prefetch(self.grid.along(start.index, lead, steps));
+        for dir in jumps.canonical.leading {
+            (1..=FORESIGHT).for_each(|steps| jumps.prefetch(self.grid.along(start.index, dir, steps)));
+        }
+    }
+
+    /// The same for the pages of the landmarks and the corner graph.
+    #[inline]
+    pub fn prefetch_pages(&self, start: Spot, end: Spot) {
+        let Some((corner_graph, landmarks)) = self.corner_graph.as_ref().zip(self.landmarks.as_ref()) else {
+            return;
+        };
+        for offset in [IVec2::ZERO, PAGE * IVec2::X, PAGE * IVec2::Y] {
+            landmarks.prefetch_page(end.point + offset);
+            landmarks.prefetch_page(start.point + offset);
+        }
+        for offset in [[0, 0], [1, 1], [1, -1], [-1, 1], [-1, -1]] {
+            corner_graph.prefetch_page(start.point + PAGE * IVec2::from(offset));
         }
     }
 
@@ -160,29 +190,26 @@ impl NavGrid {
     }
 
     pub fn repair_indices(&mut self, work: &mut Work) {
-        self.jumps.iter_mut().for_each(|jumps| jumps.repair(&self.grid, work));
-        if self.is_new {
-            return;
+        // The landmarks gain a search the most, but their repair can be long, so the others come first with a share.
+        with_share(work, 2, |share| self.repair_jumps(share));
+        if !self.is_new {
+            with_share(work, 16, |share| self.repair_corner_graph(share));
+            let Self { grid, jumps, landmarks, .. } = self;
+            landmarks.iter_mut().for_each(|landmarks| landmarks.repair(grid, jumps.as_ref(), work));
+            self.copy_entries(work);
         }
-        // The landmarks gain a search more than the corner graph does, but their repair can be long.
-        with_share(work, 4, |share| self.repair_corner_graph(share));
-        self.landmarks
-            .iter_mut()
-            .for_each(|landmarks| landmarks.repair(&self.grid, self.jumps.as_ref(), work));
-        self.copy_entries(work);
-        self.repair_corner_graph(work);
+        self.repair_jumps(work);
+    }
+
+    fn repair_jumps(&mut self, work: &mut Work) {
+        self.jumps.iter_mut().for_each(|jumps| jumps.repair(&self.grid, work));
     }
 
     fn repair_corner_graph(&mut self, work: &mut Work) {
-        if let Self {
-            grid,
-            jumps: Some(jumps),
-            corner_graph: Some(corner_graph),
-            landmarks: Some(landmarks),
-            ..
-        } = self
+        if let Some(((corner_graph, jumps), landmarks)) =
+            self.corner_graph.as_mut().zip(self.jumps.as_ref()).zip(self.landmarks.as_ref())
         {
-            corner_graph.repair(grid, jumps, landmarks, work);
+            corner_graph.repair(&self.grid, jumps, landmarks, work);
         }
     }
 
@@ -197,7 +224,10 @@ impl NavGrid {
             return false;
         }
         // Edits can keep the corner graph busy for ever, and for little gain.
-        with_share(work, 6, |share| self.list_edges(share));
+        with_share(work, 5, |share| {
+            self.repair_corner_graph(share);
+            self.list_edges(share);
+        });
         let Self { grid, jumps, landmarks, regions, .. } = self;
         let took_lane =
             landmarks.as_mut().is_some_and(|landmarks| landmarks.build(grid, jumps.as_ref(), regions, work));

@@ -127,6 +127,12 @@ impl<T> Pages<T> {
         (page.items.len() == (PAGE * PAGE) as usize).then(|| &page.items[(y * PAGE + x) as usize])
     }
 
+    /// Starts to load what tells where the items near a point are.
+    #[inline(always)]
+    pub fn prefetch_page(&self, point: IVec2) {
+        prefetch_index::prefetch_index(&self.list, self.layout.page_at(point) as usize);
+    }
+
     #[inline(always)]
     pub fn prefetch_in_full_page(&self, point: IVec2) {
         if let Some(page) = self.list.get(self.layout.page_at(point) as usize) {
@@ -200,14 +206,16 @@ pub(super) fn points_of(origin: IVec2, tiles: PageTiles) -> impl Iterator<Item =
 /// Pages that wait for some work, oldest first. Each waits only once.
 pub(super) struct PageQueue {
     order: VecDeque<u32>,
-    is_waiting: Vec<bool>,
+    /// For each page that is in the order, whether it still waits.
+    waits: Vec<Option<bool>>,
 }
 
 impl PageQueue {
     pub fn new(pages: usize) -> Self {
-        Self { order: Default::default(), is_waiting: vec![false; pages] }
+        Self { order: VecDeque::new(), waits: vec![None; pages] }
     }
 
+    /// A page that was withdrawn counts until [`Self::pop`] has passed it.
     #[inline]
     pub fn is_empty(&self) -> bool {
         self.order.is_empty()
@@ -215,16 +223,22 @@ impl PageQueue {
 
     #[inline]
     pub fn push(&mut self, page: u32) {
-        if !std::mem::replace(&mut self.is_waiting[page as usize], true) {
+        if self.waits[page as usize].replace(true).is_none() {
             self.order.push_back(page);
         }
     }
 
+    /// Takes a page out of turn, and tells whether it was waiting.
+    pub fn withdraw(&mut self, page: u32) -> bool {
+        self.waits[page as usize].as_mut().is_some_and(std::mem::take)
+    }
+
     pub fn pop(&mut self) -> Option<u32> {
-        self.order.pop_front().inspect(|&page| self.is_waiting[page as usize] = false)
+        std::iter::from_fn(|| self.order.pop_front())
+            .find(|&page| self.waits[page as usize].take() == Some(true))
     }
 
     pub fn bytes(&self) -> usize {
-        self.is_waiting.len() + self.order.capacity() * size_of::<u32>()
+        self.waits.len() + self.order.capacity() * size_of::<u32>()
     }
 }

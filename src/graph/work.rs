@@ -20,18 +20,20 @@ pub(crate) const UNLIMITED: Work = Work::MAX / 2;
 pub(crate) const EXPAND: Work = 32;
 /// Estimating a node and putting it on the open list.
 pub(crate) const OPEN: Work = 18;
+/// Following one edge between jump points.
+pub(crate) const EDGE: Work = 4;
 /// Looking up the query's rules round one node.
 pub(crate) const RULES: Work = 50;
 /// Starting the jumps from one node.
 pub(crate) const JUMP: Work = 16;
-/// One tile of a leading jump that a search has to measure itself.
+/// One tile of a jump that a search has to measure, or to pass, itself.
 pub(crate) const SCAN: Work = 3;
 /// Finding which tiles of a page an index has to keep.
 pub(crate) const PAGE: Work = 1000;
 /// Listing the edges of one corner, beside its scan.
 pub(crate) const CORNER: Work = 300;
 /// Reading the steps of one cell of the landmarks.
-pub(crate) const CELL: Work = 2000;
+pub(crate) const CELL: Work = 1500;
 /// Copying the landmark entries of one tile to a cell and back.
 pub(crate) const ENTRY: Work = 16;
 /// Passing landmark entries on to one tile, in one sweep.

@@ -17,6 +17,12 @@ pub(super) trait OpenList {
 
     fn pop(&mut self) -> Option<NodeId>;
 
+    /// No route to a goal costs less than this.
+    #[inline]
+    fn least_cost(&self) -> u32 {
+        0
+    }
+
     /// Whether a cheaper way to a node that was reached before replaces the old one.
     #[inline]
     fn accepts_cheaper_way(&self, _to: Node) -> bool {
@@ -164,5 +170,10 @@ impl OpenList for BucketQueue {
     #[inline(always)]
     fn pop(&mut self) -> Option<NodeId> {
         self.take()
+    }
+
+    #[inline(always)]
+    fn least_cost(&self) -> u32 {
+        self.min_key()
     }
 }

@@ -23,11 +23,23 @@ pub(crate) struct BucketQueue {
     /// A bit for each bucket that has entries. That of `min_key`'s is cleared only as `min_key` rises.
     filled: [u64; 64],
     filled_words: u64,
-    /// Linked lists of a node and the next entry. Those not used since the restart come last, and hold `END`.
-    entries: Vec<(u32, u32)>,
+    /// Linked lists. Those not used since the restart come last, and have `END` for their node.
+    entries: Vec<Entry>,
     /// The first of a list of the entries that are not in use. It ends just past the last entry.
     free: u32,
     beyond: BinaryHeap<Reverse<(u32, u32)>>,
+}
+
+struct Entry {
+    node: u32,
+    key: u32,
+    next: u32,
+}
+
+impl Entry {
+    fn unused(next: u32) -> Self {
+        Self { node: END, key: 0, next }
+    }
 }
 
 impl Default for BucketQueue {
@@ -48,14 +60,13 @@ impl Default for BucketQueue {
 impl BucketQueue {
     /// Empties the queue, for keys from `min_key` up.
     pub fn restart(&mut self, min_key: u32) {
-        for word in ones(std::mem::take(&mut self.filled_words)) {
-            for bit in ones(std::mem::take(&mut self.filled[word as usize])) {
-                self.heads[(64 * word + bit) as usize] = END;
-            }
+        // One pass over the entries is easier for a processor to foresee than one over the bits.
+        for (entry, next) in self.entries.iter_mut().take_while(|entry| entry.node != END).zip(1..) {
+            let bucket = (entry.key % WINDOW) as usize;
+            (self.heads[bucket], self.filled[bucket / 64]) = (END, 0);
+            *entry = Entry::unused(next);
         }
-        for (entry, next) in self.entries.iter_mut().take_while(|entry| entry.0 != END).zip(1..) {
-            *entry = (END, next);
-        }
+        (self.filled[(self.min_key % WINDOW / 64) as usize], self.filled_words) = (0, 0);
         self.beyond.clear();
         self.next.clear();
         (self.min_key, self.free) = (min_key, 0);
@@ -66,6 +77,12 @@ impl BucketQueue {
             ones(self.filled[word as usize]).all(|bit| self.heads[(64 * word + bit) as usize] == END)
         };
         self.next.is_empty() && self.beyond.is_empty() && ones(self.filled_words).all(is_spent)
+    }
+
+    /// The key of the node taken last.
+    #[inline]
+    pub fn min_key(&self) -> u32 {
+        self.min_key
     }
 
     /// A key below `min_key` counts as `min_key`, which keeps A* exact under any admissible
@@ -85,8 +102,8 @@ impl BucketQueue {
         let (word, bit) = (bucket / 64, 1 << (bucket % 64));
         let position = self.free;
         let Some(entry) = self.entries.get_mut(position as usize) else { return self.grow_for(key, node) };
-        (_, self.free) =
-            std::mem::replace(entry, (node, std::mem::replace(&mut self.heads[bucket], position)));
+        let next = std::mem::replace(&mut self.heads[bucket], position);
+        self.free = std::mem::replace(entry, Entry { node, key, next }).next;
         self.filled[word] |= bit;
         self.filled_words |= 1 << word;
     }
@@ -94,7 +111,7 @@ impl BucketQueue {
     #[cold]
     #[inline(never)]
     fn grow_for(&mut self, key: u32, node: u32) {
-        self.entries.extend((self.free..2 * self.free.max(32)).map(|position| (END, position + 1)));
+        self.entries.extend((self.free..2 * self.free.max(32)).map(|position| Entry::unused(position + 1)));
         self.put(key, node);
     }
 
@@ -113,7 +130,7 @@ impl BucketQueue {
         }
         let head = &mut self.heads[(self.min_key % WINDOW) as usize];
         // If the queue is empty, the head is still `END`.
-        let (node, next) = self.entries.get_mut(*head as usize)?;
+        let Entry { node, next, .. } = self.entries.get_mut(*head as usize)?;
         self.free = std::mem::replace(head, std::mem::replace(next, self.free));
         Some(*node)
     }

@@ -13,7 +13,7 @@ use crate::{graph::NodeId, grid::Dir};
 /// The cost of a node that no route has reached. Every real cost is below it.
 pub(crate) const UNREACHED: u32 = u32::MAX;
 
-/// Marks the id of a node of the corner graph. The rest of it is a [`CornerNumbering`](super::expand::CornerNumbering).
+/// Marks the id of a node of the corner graph. The other bits are its number in one search.
 pub(crate) const CORNER: NodeId = 1 << 31;
 
 const ARRIVAL: u32 = 0x0F;

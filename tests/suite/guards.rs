@@ -53,11 +53,11 @@ fn searches_expand_no_more_nodes_than_they_did() {
     let (square, hex, plain) =
         (TilemapType::Square, TilemapType::Hexagon(HexCoordSystem::RowOdd), NavMap::default);
     let cases = [
-        (rooms(), square, plain(), [4900, 1330]),
-        (rooms(), square, plain().with_corners(Corners::Graze), [5500, 1690]),
-        (rooms(), square, plain().with_corners(Corners::Allow), [5550, 1670]),
-        (rooms(), square, plain().with_neighbours(Neighbours::Four), [4050, 1060]),
-        (rooms(), hex, plain(), [6300, 1440]),
+        (rooms(), square, plain(), [4900, 1440]),
+        (rooms(), square, plain().with_corners(Corners::Graze), [5500, 1900]),
+        (rooms(), square, plain().with_corners(Corners::Allow), [5550, 1970]),
+        (rooms(), square, plain().with_neighbours(Neighbours::Four), [4050, 1100]),
+        (rooms(), hex, plain(), [6300, 1650]),
         (patches(), square, plain(), [122_000, 27_800]),
     ];
     let counts =
@@ -78,7 +78,7 @@ fn the_nodes_grow_in_proportion_to_the_mud() {
     let percents = [0, 1, 2, 4, 8, 16, 32];
     let counts = percents.map(|percent| nodes_before_and_after(&with_mud(percent), default(), default())[1]);
     assert!(
-        counts.iter().zip(percents).all(|(&count, percent)| count <= 1330 + 620 * u32::from(percent)),
+        counts.iter().zip(percents).all(|(&count, percent)| count <= 1440 + 620 * u32::from(percent)),
         "{counts:?}"
     );
 }

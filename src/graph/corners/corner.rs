@@ -105,13 +105,6 @@ impl Corner {
         self.scan.arrivals.has(arrival).then(|| start(arrival.index())..start(arrival.index() + 1))
     }
 
-    /// Whether no edge follows an arrival.
-    #[inline(always)]
-    pub fn is_dead_end(&self, arrival: Dir) -> bool {
-        self.scan.starts[arrival.index()] == self.scan.starts[arrival.index() + 1]
-            && self.scan.arrivals.has(arrival)
-    }
-
     /// Whether its edges may pass over or by some of `area`.
     #[inline(always)]
     pub fn may_pass(&self, area: Area) -> bool {

@@ -72,6 +72,11 @@ impl CornerGraph {
         self.slots.get(point).copied()
     }
 
+    #[inline(always)]
+    pub fn prefetch_page(&self, point: IVec2) {
+        self.slots.prefetch_page(point);
+    }
+
     /// By slot.
     #[inline(always)]
     pub fn corners(&self) -> &[Corner] {

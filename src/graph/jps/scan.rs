@@ -133,19 +133,26 @@ impl Jumps {
     }
 
     /// The length of the canonical route that covers `offset`, and its last direction, if it is *direct*: if its
-    /// steps are legal, and it passes only even tiles. `offset` must lead to a tile of the grid.
+    /// steps are legal, and it passes only even tiles. `may_be` can rule it out by its first direction and its
+    /// length, before any tile is read.
     #[inline(always)]
-    pub fn direct_route(&self, grid: &Grid, from: u32, offset: IVec2, work: &mut Work) -> Option<(u64, Dir)> {
+    pub fn direct_route(
+        &self,
+        grid: &Grid,
+        from: u32,
+        offset: IVec2,
+        may_be: impl FnOnce(Dir, u64) -> bool,
+        work: &mut Work,
+    ) -> Option<(u64, Dir)> {
         let [(lead, leading), (side, trailing)] = self.canonical.route(offset);
-        let bend = grid.along(from, lead, leading);
-        // One look-up rules most routes out by their trailing steps.
-        let is_direct = self.is_free(grid, bend, side, trailing, work)
-            && (leading == 0 || trailing == 0 || self.is_even(bend))
-            && self.is_free(grid, from, lead, leading, work);
         let length = |dir, steps| u64::from(grid.length(dir)) * u64::from(steps);
-        is_direct.then(|| {
-            (length(lead, leading) + length(side, trailing), if trailing == 0 { lead } else { side })
-        })
+        let (length, bend) =
+            (length(lead, leading) + length(side, trailing), grid.along(from, lead, leading));
+        let is_direct = may_be(if leading == 0 { side } else { lead }, length)
+            && self.is_free(grid, from, lead, leading, work)
+            && (leading == 0 || trailing == 0 || self.is_even(bend))
+            && self.is_free(grid, bend, side, trailing, work);
+        is_direct.then_some((length, if trailing == 0 { lead } else { side }))
     }
 
     /// Whether so many steps in one direction are legal, and pass only even tiles.

@@ -146,6 +146,11 @@ impl Landmarks {
     }
 
     #[inline(always)]
+    pub fn prefetch_page(&self, point: IVec2) {
+        self.table.rows.prefetch_page(point);
+    }
+
+    #[inline(always)]
     pub fn prefetch_in_patch(&self, point: IVec2) {
         self.table.rows.prefetch_in_full_page(point);
     }
@@ -188,7 +193,7 @@ impl Landmarks {
         work: &mut Work,
     ) -> Option<(LandmarkBounds, u64)> {
         /// Ranges that are only so many steps wide are not worth a scan.
-        const NARROW: u32 = 3;
+        const NARROW: u32 = 5;
         const ENOUGH_EDGES: u32 = 2;
         let (grid, scale, Ranges { low, high }) = (&nav_grid.grid, self.table.scale, bounds.ranges);
         let index = grid.index(point);

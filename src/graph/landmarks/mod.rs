@@ -110,7 +110,9 @@ impl Landmarks {
             self.wear = (self.wear + change.area.count()).min(lane_life(grid) * LANES as u64);
         }
         if is_live && change.eased {
-            self.table.cells_over(change.area.grown(1)).for_each(|page| self.broken.push(page));
+            // A step across the seam is in no cell, and is swept from both its ends.
+            let margin = i32::from(!grid.rules.wrap.is_none());
+            self.table.cells_over(change.area.grown(margin)).for_each(|page| self.broken.push(page));
         }
         // The length of a link depends on the costs of both its ends.
         let (table, mut is_at_link) = (&self.table, false);
@@ -133,9 +135,12 @@ impl Landmarks {
         let (is_live, new) = (self.live_lanes() != Row::ZERO, &self.table.links);
         let lacks = |ends: &LinkEnds, end: &&(u32, InnerLink)| ends.list.binary_search(end).is_err();
         for &(index, _) in new.list.iter().filter(|end| lacks(&old, end)) {
-            let queue = if is_live { &mut self.broken } else { &mut self.reshaped };
-            queue.push(self.table.rows.layout.page_at(grid.point(index)));
-            self.wear += u64::from(is_live);
+            let page = self.table.rows.layout.page_at(grid.point(index));
+            self.reshaped.push(page);
+            if is_live {
+                self.broken.push(page);
+                self.wear += 1;
+            }
         }
         self.wear += old.list.iter().filter(|end| is_live && lacks(new, end)).count() as u64;
     }
@@ -151,7 +156,9 @@ impl Landmarks {
         while *work > 0
             && let Some(page) = self.broken.pop()
         {
-            self.lay_out(grid, jumps, page, work);
+            if self.reshaped.withdraw(page) {
+                self.lay_out(grid, jumps, page, work);
+            }
             self.sweep(grid, page, self.live_lanes(), work);
         }
     }

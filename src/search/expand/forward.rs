@@ -4,7 +4,7 @@ use bevy::math::IVec2;
 
 use super::context::{GridContext, Here, SearchContext};
 use crate::{
-    graph::{Jumps, NavGrid, NodeId, work},
+    graph::{Jumps, NavGrid, NodeId, Work, work},
     grid::{Dir, DirSet, each_dir},
     search::{
         best_first::{Expander, Frontier, OpenList},
@@ -185,7 +185,7 @@ impl<'a, E: Estimator, T> GridExpander<'a, E, T> {
             frontier.nodes.pass(id, known, cost as u32, here.id, Arrival::step(dir));
             steps += 1;
         }
-        frontier.work -= work::SCAN * i64::from(steps);
+        frontier.work -= work::JUMP + work::SCAN * Work::from(steps);
         self.go(here, dir, steps, frontier);
     }
 

@@ -16,7 +16,7 @@ use crate::{
 };
 
 /// A search scans for so many edges along one direction, before it sees whether the rest are worth it.
-const ENOUGH_EDGES: u32 = 6;
+const ENOUGH_EDGES: u32 = 8;
 
 impl GridContext<'_> {
     /// Returns `None` if the corner has no edges that this search can use.
@@ -33,7 +33,7 @@ impl GridContext<'_> {
         let here = Here { id, cost, index: corner.index, point: corner.point };
         if self.is_near_target(corner) {
             self.has_only_points.then_some(())?;
-            if self.head_for_goals(here, self.jumps?, frontier) {
+            if self.head_for_goals(here, DirSet::ALL, self.jumps?, frontier) {
                 return Some(());
             }
         }
@@ -52,6 +52,9 @@ impl GridContext<'_> {
         edges: &[ListedEdge],
         frontier: &mut Frontier<O, R>,
     ) {
+        frontier.work -= work::EDGE * edges.len() as Work;
+        // The waits for memory then overlap.
+        edges.iter().for_each(|edge| prefetch_index(self.corners, edge.target() as usize));
         for &edge in edges {
             let (target, arrival, cost) =
                 (edge.target(), Arrival::step(edge.last()), cost + u64::from(edge.cost));
@@ -67,9 +70,6 @@ impl GridContext<'_> {
                 continue;
             }
             let (id, corner) = ((self.first_corner + target) | CORNER, &self.corners[target as usize]);
-            if corner.is_dead_end(edge.last()) && !self.is_near_target(corner) {
-                continue;
-            }
             frontier.recorder.locate(id, self.tile(corner.index));
             frontier.offer(
                 from,
@@ -96,15 +96,16 @@ impl GridContext<'_> {
         }
     }
 
-    /// Offers each goal that a direct route leads to. Tells whether no other successor could do better.
+    /// Offers each goal that a direct route along `dirs` leads to. Tells whether no other successor could do better.
     #[inline(always)]
     fn head_for_goals<O: OpenList, R: Recorder>(
         &self,
         here: Here,
+        dirs: DirSet,
         jumps: &Jumps,
         frontier: &mut Frontier<O, R>,
     ) -> bool {
-        self.targets.iter().any(|(_, target)| self.head_for(target.area.min, here, jumps, frontier))
+        self.targets.iter().any(|(_, target)| self.head_for(target.area.min, here, dirs, jumps, frontier))
     }
 
     #[inline(never)]
@@ -112,17 +113,20 @@ impl GridContext<'_> {
         &self,
         goal: IVec2,
         here: Here,
+        dirs: DirSet,
         jumps: &Jumps,
         frontier: &mut Frontier<O, R>,
     ) -> bool {
         let grid = &self.nav_grid.grid;
+        let (index, least) = (grid.index(goal), frontier.open.least_cost());
+        let tile_cost = u64::from(grid.cost_of_open(index));
+        let may_be = |first, length| dirs.has(first) && here.cost + length * tile_cost >= least.into();
         let Some((length, last)) =
-            jumps.direct_route(grid, here.index, goal - here.point, &mut frontier.work)
+            jumps.direct_route(grid, here.index, goal - here.point, may_be, &mut frontier.work)
         else {
             return false;
         };
-        let index = grid.index(goal);
-        let cost = length * u64::from(grid.cost_of_open(index));
+        let cost = length * tile_cost;
         frontier.offer(here.id, self.tile(index), Arrival::step(last), here.cost + cost, || 0_u32);
         cost <= self.bounds.over_open_ground(self.nav_grid, here.point)
     }
@@ -139,13 +143,14 @@ impl GridContext<'_> {
         if R::IS_WATCHING {
             self.record_scan(here, arrival, jumps, frontier.recorder);
         }
+        let dirs = jumps.jump_directions(&self.nav_grid.grid, here.index, arrival.dir());
         // The edges are gathered first, so that the waits for memory overlap.
         let mut edges = SmallVec::new();
         if !self.has_only_points {
             let stops = TargetStops { context: self, jumps, from: here.point };
-            self.gather(here, arrival, jumps, &stops, &mut edges, &mut frontier.work);
-        } else if !self.head_for_goals(here, jumps, frontier) {
-            self.gather(here, arrival, jumps, &(), &mut edges, &mut frontier.work);
+            self.gather(here, dirs, jumps, &stops, &mut edges, &mut frontier.work);
+        } else if !self.head_for_goals(here, dirs, jumps, frontier) {
+            self.gather(here, dirs, jumps, &(), &mut edges, &mut frontier.work);
         }
         self.follow(here.id, here.cost, &edges, frontier);
     }
@@ -154,14 +159,13 @@ impl GridContext<'_> {
     fn gather(
         &self,
         here: Here,
-        arrival: Arrival,
+        dirs: DirSet,
         jumps: &Jumps,
         stops: &impl Stops,
         edges: &mut SmallVec<ListedEdge, 64>,
         work: &mut Work,
     ) {
         let grid = &self.nav_grid.grid;
-        let dirs = jumps.jump_directions(grid, here.index, arrival.dir());
         jumps.scan(
             grid,
             here.point,

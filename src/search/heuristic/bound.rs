@@ -42,7 +42,7 @@ impl GoalBound {
                         && grid.is_open(spot.index)
                         && jumps.is_even(spot.index) =>
                 {
-                    jumps.direct_route(grid, spot.index, middle - spot.point, work)
+                    jumps.direct_route(grid, spot.index, middle - spot.point, |_, _| true, work)
                 }
                 _ => None,
             };

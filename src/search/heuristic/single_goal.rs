@@ -76,8 +76,8 @@ impl SingleGoal {
     #[inline(never)]
     fn is_direct(&self, NavGrid { grid, jumps, .. }: &NavGrid, point: IVec2) -> bool {
         let goal = self.area.min;
-        jumps
-            .as_ref()
-            .is_some_and(|jumps| jumps.direct_route(grid, grid.index(goal), point - goal, &mut 0).is_some())
+        jumps.as_ref().is_some_and(|jumps| {
+            jumps.direct_route(grid, grid.index(goal), point - goal, |_, _| true, &mut 0).is_some()
+        })
     }
 }

@@ -181,6 +181,13 @@ impl Searcher {
     ) {
         let State { nodes, heuristic, targets, corners, .. } = &mut self.state;
         let (nav_grid, is_fast) = (&graph.nav_grids()[start.nav_grid], query.search == Search::Fast);
+        if is_fast && let Some(end) = self.ends.list.first().filter(|end| end.spot.nav_grid == start.nav_grid)
+        {
+            nav_grid.prefetch_jumps(start, end.spot);
+            if with_landmarks {
+                nav_grid.prefetch_pages(start, end.spot);
+            }
+        }
         let is_even = nav_grid.jumps.as_ref().is_some_and(|jumps| !jumps.is_patchy_at(start.point));
         nodes.reset(graph.node_count(), !(is_fast && is_even && query.turns.is_none()));
         match with_landmarks && is_fast {
