@@ -44,7 +44,7 @@ fn ratio(map: &Map, with: &mut dyn Engine, without: &mut dyn Engine, trips: &[Tr
 
 pub fn measure(game_map: &Map) {
     let weighted = terrain(512);
-    turns(&weighted);
+    turns(&weighted, game_map);
     for (name, map) in [("a 512² game map", game_map), ("weighted terrain of 512²", &weighted)] {
         let mut plain = Game::ready(map);
         let trips = queries(map, &mut plain, 200, u32::MAX);
@@ -74,7 +74,7 @@ pub fn measure(game_map: &Map) {
     }
 }
 
-fn turns(map: &Map) {
+fn turns(map: &Map, game_map: &Map) {
     let mut cheapest = Game::ready(map);
     let trips = queries(map, &mut cheapest, 200, u32::MAX);
     let mut ours = asked(map, |start, goal| start.with_turns(Turns::new(POINTS)).path_to(goal));
@@ -94,6 +94,14 @@ fn turns(map: &Map) {
         "the two disagree"
     );
     row("… times `pathfinding`", AtLeast(10.0), ratio(map, &mut theirs, &mut ours, few));
+
+    let mut ours = Asked(Game::ready(game_map), ours.1);
+    let trips = queries(game_map, &mut ours.0, 50, u32::MAX);
+    row(
+        "… on a 512² game map",
+        AtLeast(10.0),
+        ratio(game_map, &mut TurnsByPathfinding(Flat::new(game_map)), &mut ours, &trips),
+    );
 }
 
 /// The points that are used or lost. That crate only adds costs up, so adding a step lets it wait for the next turn.

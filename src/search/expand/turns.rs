@@ -3,12 +3,14 @@
 //! The order of steps matters to what a turn pays for, so nothing is pruned. A *passage* through tiles on which
 //! no turn may end counts as one move.
 
+use super::context::{GridContext, SearchContext};
 use crate::{
     graph::{NavGraph, NodeId, Spot, Work, work},
+    grid::{Dir, each_dir},
     search::{
         best_first::{Expander, Frontier, OpenList},
         flood::{Flood, for_each_successor},
-        heuristic::{Estimator, GoalHeuristic},
+        heuristic::Estimator,
         nodes::{Arrival, Node, Nodes},
         query::SearchQuery,
         results::{Recorder, Segment, segment, trace},
@@ -120,19 +122,69 @@ fn leave(
 }
 
 pub(crate) struct TurnExpander<'a, E, T> {
-    pub graph: &'a NavGraph,
-    pub query: &'a SearchQuery,
-    pub turns: TurnRules,
-    pub heuristic: &'a GoalHeuristic,
-    pub estimator: E,
-    pub goal_test: T,
-    pub passages: &'a mut Passages,
+    search: SearchContext<'a>,
+    /// That of the last node.
+    context: GridContext<'a>,
+    query: &'a SearchQuery,
+    turns: TurnRules,
+    estimator: E,
+    goal_test: T,
+    passages: &'a mut Passages,
     /// What a step can cost, if that is more than the time that it takes.
-    pub dearest_step: Option<u32>,
+    dearest_step: Option<u32>,
 }
 
-impl<E: Estimator, T> TurnExpander<'_, E, T> {
+impl<'a, E: Estimator, T> TurnExpander<'a, E, T> {
+    pub fn new(
+        search: SearchContext<'a>,
+        query: &'a SearchQuery,
+        turns: TurnRules,
+        estimator: E,
+        goal_test: T,
+        passages: &'a mut Passages,
+    ) -> Self {
+        let dearest_step = turns
+            .always_steps
+            .then(|| search.graph.dearest_step(&query.filter))
+            .filter(|&cost| cost > turns.points);
+        Self { search, context: search.on(0), query, turns, estimator, goal_test, passages, dearest_step }
+    }
+
+    /// The least time that it takes from `now` to go so far.
     #[inline(always)]
+    fn least_time(&self, now: Moment, cost: u32) -> u32 {
+        let scaled = |dearest| (u64::from(cost) * u64::from(self.turns.points) / u64::from(dearest)) as u32;
+        self.turns.least_time(now, self.dearest_step.map_or(cost, scaled))
+    }
+
+    /// Offers the neighbours of a tile whose steps are all plain ones.
+    #[inline(always)]
+    fn step_plainly<O: OpenList, R: Recorder>(&self, id: NodeId, now: Moment, frontier: &mut Frontier<O, R>) {
+        let GridContext { nav_grid, bounds, .. } = self.context;
+        let (grid, index) = (&nav_grid.grid, id - nav_grid.base);
+        let point = grid.point(index);
+        each_dir!(grid.moves(index), |dir| {
+            let next = grid.neighbour(index, dir);
+            let (point, cost) = (point + dir.offset(), grid.cost(next));
+            if let Some(then) = self.turns.after(now, grid.plain_cost(dir, cost), self.turns.always_steps) {
+                frontier.offer(
+                    id,
+                    self.context.tile(next),
+                    Arrival::step(dir),
+                    then.time,
+                    #[inline(always)]
+                    || {
+                        let rest = match E::IS_FAST {
+                            true => self.context.estimate(next, point).min(u32::MAX.into()) as u32,
+                            false => self.estimator.estimate(bounds, nav_grid, point, cost),
+                        };
+                        self.least_time(then, rest)
+                    },
+                );
+            }
+        });
+    }
+
     pub fn offer<O: OpenList, R: Recorder>(
         &self,
         from: NodeId,
@@ -141,26 +193,11 @@ impl<E: Estimator, T> TurnExpander<'_, E, T> {
         then: Moment,
         frontier: &mut Frontier<O, R>,
     ) {
+        let estimate = || self.search.heuristic.estimate_at(self.search.graph, to, self.estimator);
         // Without a goal bound on that grid, no end can be reached from it.
-        if from != to.id
-            && arrival.dir().is_none()
-            && self.heuristic.estimate_at(self.graph, to, self.estimator) == u32::MAX
-        {
-            return;
+        if from == to.id || arrival.dir().is_some() || estimate() != u32::MAX {
+            frontier.offer(from, to.id, arrival, then.time, || self.least_time(then, estimate()));
         }
-        frontier.offer(
-            from,
-            to.id,
-            arrival,
-            then.time,
-            #[inline(always)]
-            || {
-                let cost = self.heuristic.estimate_at(self.graph, to, self.estimator);
-                let scaled =
-                    |dearest| (u64::from(cost) * u64::from(self.turns.points) / u64::from(dearest)) as u32;
-                self.turns.least_time(then, self.dearest_step.map_or(cost, scaled))
-            },
-        );
     }
 }
 
@@ -172,11 +209,22 @@ impl<E: Estimator, T: FnMut(NodeId, Node) -> bool> Expander for TurnExpander<'_,
 
     #[inline(always)]
     fn expand<O: OpenList, R: Recorder>(&mut self, id: NodeId, node: Node, frontier: &mut Frontier<O, R>) {
-        let Self { graph, query, turns, .. } = *self;
+        let Self { search: SearchContext { graph, .. }, query, turns, .. } = *self;
         let now =
             leave(graph, query, turns, id, node.arrival() == Arrival::START, turns.at(node.cost.into()));
+        if id.wrapping_sub(self.context.nav_grid.base) as usize >= self.context.nav_grid.grid.len() {
+            self.context = self.search.on(graph.nav_grid_of(id));
+        }
+        let GridContext { nav_grid, is_filtered, .. } = self.context;
+        frontier.work -= if is_filtered { 3 * work::RULES } else { work::EXPAND };
+        let index = id - nav_grid.base;
+        if !is_filtered
+            && !nav_grid.grid.is_irregular(index)
+            && nav_grid.link_tiles.binary_search(&index).is_err()
+        {
+            return self.step_plainly(id, now, frontier);
+        }
         let mut has_passage = false;
-        frontier.work -= if query.filter.is_empty() { work::EXPAND } else { 3 * work::RULES };
         for_each_successor(
             graph,
             &query.filter,

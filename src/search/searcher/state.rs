@@ -77,18 +77,18 @@ impl State {
         work: &mut Work,
     ) -> Progress {
         let Some(turns) = query.turns else { return Progress::Exhausted };
-        let mut frontier = Frontier::new(&mut self.nodes, open, recorder, self.tally, *work);
-        let dearest_step = turns.always_steps.then(|| graph.dearest_step(&query.filter));
-        let mut expander = TurnExpander {
+        let Self { nodes, heuristic, targets, corners, passages, .. } = self;
+        let mut frontier = Frontier::new(nodes, open, recorder, self.tally, *work);
+        let context = SearchContext {
             graph,
-            query,
-            turns,
-            heuristic: &self.heuristic,
-            estimator,
-            goal_test,
-            passages: self.passages.get_or_insert_default(),
-            dearest_step: dearest_step.filter(|&cost| cost > turns.points),
+            filter: &query.filter,
+            heuristic,
+            targets,
+            corners,
+            expansion: Expansion::Plain,
         };
+        let mut expander =
+            TurnExpander::new(context, query, turns, estimator, goal_test, passages.get_or_insert_default());
         if let Some(start) = self.start.take() {
             let exits = query.exits.iter().filter_map(|exit| Some((graph.spot(exit.site())?, exit.cost())));
             for (spot, cost) in [(start, 0)].into_iter().chain(exits) {
