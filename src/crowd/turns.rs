@@ -29,7 +29,7 @@ pub(super) fn mark_others(
             continue;
         };
         let goal_map = order.goal_map.unwrap_or(agent.at.map.entity());
-        let goals = resolutions.goals(request, goal_map, agent.body.size, placements.on(&maps), &mut 0).ok();
+        let goals = resolutions.goals(request, goal_map, agent.body.size, placements.on(&maps)).ok();
         let others =
             crowd.agents.iter().filter(|other| other.presence == Presence::Solid && other.unit != Some(unit));
         for other in others {

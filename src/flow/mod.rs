@@ -12,11 +12,14 @@ use bevy::{
 
 use crate::{
     error::PathError,
-    graph::{NavGraph, Work, work},
+    graph::{
+        NavGraph, Work,
+        work::{self, with_share},
+    },
     map::{Maps, ProfileGraph, ProfileGraphs},
-    order::{Orders, Resolutions, Ticket, Units},
+    order::{Orders, Resolutions, Ticket, Units, is_near},
     schedule::{AddStage, Stage, timed},
-    search::{DistanceField, GoalSet, Search, SearchQuery},
+    search::{DistanceField, GoalSet, Search, SearchQuery, Targets},
 };
 pub use flow_field::{Flow, FlowField};
 
@@ -25,6 +28,11 @@ const PATIENCE: u32 = 180;
 const MOST_SHARED: usize = 4;
 /// The costs of searches are forgotten at so many different goals, since the queue may never be empty.
 const MOST_COUNTED: usize = 1 << 14;
+/// A field is not built for fewer orders than this, or for a queue that takes less work, whatever they cost each.
+const FEWEST_ORDERS: u32 = 8;
+const LEAST_BACKLOG: Work = 1_000_000;
+/// Searches for a goal that moves are counted together while it stays in a square of this side.
+const BLOCK: i32 = 32;
 
 pub(crate) struct KeptField {
     /// The one that is read.
@@ -67,6 +75,16 @@ impl KeptField {
         graphs.list.iter().find(|graph| graph.id == self.graph)
     }
 
+    /// Whether orders earned it, and it leads so near to a query's only goal that its route is worth walking for now.
+    fn leads_near(&self, query: &SearchQuery) -> bool {
+        let (Targets::One(own), Targets::One(wanted)) = (&self.current.goals.targets, &query.goals.targets)
+        else {
+            return false;
+        };
+        self.owner.is_none()
+            && is_near(own.site, wanted.site, (own.site.point - query.start.point).abs().max_element() as u32)
+    }
+
     fn is_current(&self) -> bool {
         self.current.goals == self.wanted.0 && self.current.max_cost == self.wanted.1
     }
@@ -95,10 +113,7 @@ impl KeptField {
 
     fn update(&mut self, graph: &NavGraph, work: &mut Work) {
         // Repairs get half, so that they cannot hold the next field up for ever.
-        let mut share = if self.is_building_next { *work / 2 } else { *work };
-        *work -= share;
-        self.current.update(graph, &mut share);
-        *work += share;
+        with_share(work, 1 + Work::from(self.is_building_next), |share| self.current.update(graph, share));
         self.is_built |= self.current.is_ready();
         if self.is_building_next
             && let Some(next) = &mut self.next
@@ -118,11 +133,18 @@ pub(crate) struct Fields {
     pub list: Vec<KeptField>,
     /// Changes whenever a field may have.
     pub version: u64,
-    /// What searches have cost since the queue was last empty, by the hash of their graph and goals, with the age
-    /// of the last order that searched.
-    spent: HashMap<u64, (Work, u64)>,
+    /// What searches have cost since the queue was last empty, by the hash of their graph and goals.
+    spent: HashMap<u64, Spending>,
     /// The entities that have a `FlowField`, oldest first, and why each has no field.
     owners: Vec<(Entity, Option<PathError>)>,
+}
+
+#[derive(Default)]
+struct Spending {
+    work: Work,
+    orders: u32,
+    /// The age of the last of them.
+    last: u64,
 }
 
 /// What the fields can do for a query.
@@ -173,11 +195,20 @@ impl Fields {
         self.list.iter().filter_map(|kept| Some((&kept.current, &kept.graph(graphs)?.graph)))
     }
 
-    /// `age` is that of the ticket's order, and `graph` the id of its graph.
-    pub fn offer(&mut self, ticket: Ticket, age: u64, query: &SearchQuery, graph: u64) -> Offer {
-        let wanted = shareable_goals(query);
-        let serves = |kept: &KeptField| kept.graph == graph && Some(&kept.current.goals) == wanted;
-        let Some(position) = self.list.iter().position(serves) else { return Offer::Nothing };
+    /// `age` is that of the ticket's order, and `graph` the id of its graph. If `near_will_do`, a field may be offered
+    /// that leads to where the goal has been.
+    pub fn offer(
+        &mut self,
+        ticket: Ticket,
+        age: u64,
+        query: &SearchQuery,
+        graph: u64,
+        near_will_do: bool,
+    ) -> Offer {
+        if self.list.is_empty() || shareable_goals(query).is_none() {
+            return Offer::Nothing;
+        }
+        let Some(position) = self.find(query, graph, near_will_do) else { return Offer::Nothing };
         let kept = &mut self.list[position];
         kept.idle_ticks = 0;
         if kept.current.is_ready() {
@@ -190,31 +221,50 @@ impl Fields {
         }
     }
 
-    /// Counts a search that was made while many orders waited. Once those for one set of goals have cost a good part
-    /// of what a field does, it gets one.
+    fn find(&self, query: &SearchQuery, graph: u64, near_will_do: bool) -> Option<usize> {
+        let position = |serves: &dyn Fn(&KeptField) -> bool| {
+            self.list.iter().position(|kept| kept.graph == graph && serves(kept))
+        };
+        position(&|kept| kept.current.goals == query.goals)
+            .or_else(|| position(&|kept| near_will_do && kept.leads_near(query)))
+    }
+
+    /// Counts a search that has cost so much, while so many other orders wait. Once those for one set of goals have
+    /// cost a good part of what a field does, it gets one. `age` is that of its order.
     pub fn count_search(
         &mut self,
         query: &SearchQuery,
         ProfileGraph { graph, id, .. }: &ProfileGraph,
         cost: Work,
+        waiting: usize,
         age: u64,
+        goal_moves: bool,
     ) {
+        let tiles: Work =
+            graph.nav_grids().iter().map(|nav_grid| Work::from(nav_grid.grid.open_tiles())).sum();
+        let field_cost = tiles * (work::EXPAND + work::OPEN);
         let Some(goals) = shareable_goals(query) else { return };
-        if self.spent.len() >= MOST_COUNTED {
+        // A field would not pay, even if all that wait had these goals.
+        if cost.saturating_mul(waiting as Work) < LEAST_BACKLOG.max(field_cost / 2) {
+            return;
+        } else if self.spent.len() >= MOST_COUNTED {
             self.spent.clear();
         }
-        let (spent, last) = self.spent.entry(FixedHasher.hash_one((id, &goals))).or_insert((cost, age));
+        let key = match &goals.targets {
+            Targets::One(only) if goal_moves => {
+                FixedHasher.hash_one((id, only.site.at(only.site.point / BLOCK)))
+            }
+            _ => FixedHasher.hash_one((id, &goals)),
+        };
+        let spent = self.spent.entry(key).or_default();
         // An order that edits keep sending back shares its goals with nobody, and would repair its field for ever.
-        if std::mem::replace(last, age) == age {
+        if std::mem::replace(&mut spent.last, age) == age {
             return;
         }
-        *spent += cost;
-        let field_cost = || {
-            graph.nav_grids().iter().map(|nav_grid| Work::from(nav_grid.grid.open_tiles())).sum::<Work>()
-                * (work::EXPAND + work::OPEN)
-        };
-        if *spent <= field_cost() / 4
-            || self.list.iter().any(|kept| kept.graph == *id && kept.current.goals == *goals)
+        (spent.work, spent.orders) = (spent.work + cost, spent.orders + 1);
+        if spent.orders < FEWEST_ORDERS
+            || spent.work <= field_cost / 4
+            || self.find(query, *id, goal_moves).is_some()
         {
             return;
         }
@@ -244,10 +294,8 @@ impl Fields {
             if !kept.is_ready()
                 && let Some(graph) = kept.graph(graphs)
             {
-                let mut share = (*work + unready - 1) / unready;
-                *work -= share;
-                kept.update(&graph.graph, &mut share);
-                (*work, unready) = (*work + share, unready - 1);
+                with_share(work, unready, |share| kept.update(&graph.graph, share));
+                unready -= 1;
             }
             if kept.current.is_ready() || kept.age >= PATIENCE {
                 kept.age = PATIENCE;
@@ -297,7 +345,7 @@ fn keep_fields(
             let locator = units.locator();
             let goal_map = locator.map(locator.map_of(*owner))?.entity;
             let graph = &graphs.list[graphs.find(unit.profile)?];
-            let goals = resolutions.goals(request, goal_map, graph.profile.size(), locator, &mut 0)?;
+            let goals = resolutions.goals(request, goal_map, graph.profile.size(), locator)?;
             Ok((goal_map, graph.id, (goals, request.max_cost)))
         };
         let resolved = resolve();

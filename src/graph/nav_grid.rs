@@ -51,17 +51,27 @@ pub(crate) struct NavGrid {
 impl NavGrid {
     /// A nav grid on which every tile is blocked.
     pub fn new(map: MapId, area: Area, rules: StepRules, size: u8, with_landmarks: bool) -> Self {
+        let bare = Self::without_indices(map, area, rules, size);
+        Self {
+            jumps: Some(Jumps::new(&bare.grid)),
+            corner_graph: with_landmarks.then(|| CornerGraph::new(&bare.grid)),
+            landmarks: with_landmarks.then(|| Landmarks::new(&bare.grid)),
+            ..bare
+        }
+    }
+
+    /// The same with only its regions, for a single search.
+    pub fn without_indices(map: MapId, area: Area, rules: StepRules, size: u8) -> Self {
         let (grid, body) = (Grid::new(area, rules), Body { topology: rules.topology, size });
-        let jumps = Jumps::new(&grid);
         Self {
             map,
             body,
             tiles: (size > 1).then(|| Box::new(Grid::new(body.tiles_under(area), rules))),
             sight: None,
             regions: Regions::new(&grid),
-            corner_graph: (with_landmarks && jumps.is_some()).then(|| CornerGraph::new(&grid)),
-            jumps,
-            landmarks: with_landmarks.then(|| Landmarks::new(&grid)),
+            jumps: None,
+            corner_graph: None,
+            landmarks: None,
             grid,
             base: 0,
             link_tiles: Vec::new(),
@@ -178,27 +188,29 @@ impl NavGrid {
     }
 
     fn update_indices(&mut self, change: Change) {
-        for area in self.grid.rules.wrap.images_in(change.area, self.grid.area.grown(1)) {
+        for area in self.grid.images_of(change.area) {
             if change.rewired {
                 self.regions.invalidate(&self.grid, area);
             }
             self.update_jumps(area);
-            if let Some(landmarks) = &mut self.landmarks {
-                landmarks.note(&self.grid, Change { area, ..change });
-            }
         }
+        self.landmarks.iter_mut().for_each(|landmarks| landmarks.note(&self.grid, change));
     }
 
     pub fn repair_indices(&mut self, work: &mut Work) {
         // The landmarks gain a search the most, but their repair can be long, so the others come first with a share.
-        with_share(work, 2, |share| self.repair_jumps(share));
+        with_share(work, 4, |share| {
+            // The jumps gain it nothing until all are repaired.
+            if self.jumps.as_ref().is_some_and(|jumps| jumps.repair_cost(&self.grid) <= *share) {
+                self.repair_jumps(share);
+            }
+        });
         if !self.is_new {
             with_share(work, 16, |share| self.repair_corner_graph(share));
             let Self { grid, jumps, landmarks, .. } = self;
             landmarks.iter_mut().for_each(|landmarks| landmarks.repair(grid, jumps.as_ref(), work));
             self.copy_entries(work);
         }
-        self.repair_jumps(work);
     }
 
     fn repair_jumps(&mut self, work: &mut Work) {
@@ -223,7 +235,8 @@ impl NavGrid {
             });
             return false;
         }
-        // Edits can keep the corner graph busy for ever, and for little gain.
+        // Edits can keep these busy for ever, and for little gain.
+        with_share(work, 2, |share| self.repair_jumps(share));
         with_share(work, 5, |share| {
             self.repair_corner_graph(share);
             self.list_edges(share);

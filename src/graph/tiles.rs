@@ -207,6 +207,11 @@ impl Grid {
     }
 
     #[inline]
+    pub fn tile(&self, index: u32) -> Tile {
+        Tile { cost: self.cost(index), fence: self.fence(index) }
+    }
+
+    #[inline]
     pub fn has_tolls(&self) -> bool {
         !self.tolls.is_empty()
     }
@@ -243,6 +248,11 @@ impl Grid {
     /// The part of the grid within `margin` tiles of `area`, which must overlap it.
     pub fn around(&self, area: Area, margin: i32) -> Area {
         area.grown(margin).overlap(self.area).unwrap_or(self.area)
+    }
+
+    /// The parts of the grid and its border that an edit of `area` is seen in, across the seam too.
+    pub fn images_of(&self, area: Area) -> impl Iterator<Item = Area> + use<> {
+        self.rules.wrap.images_in(area, self.area.grown(1))
     }
 
     /// The index range of each row of `area`, which must lie inside the grid.
@@ -311,9 +321,8 @@ impl Grid {
             costs[start..start + run].fill(new);
             self.tiles_by_cost[old as usize] -= run as u32;
             self.tiles_by_cost[new as usize] += run as u32;
-            // Wrapping ranks a blocked tile above every cost.
-            change.eased |= new.wrapping_sub(1) < old.wrapping_sub(1);
-            change.hindered |= new.wrapping_sub(1) > old.wrapping_sub(1);
+            change.eased |= Tile::is_dearer(old, new);
+            change.hindered |= Tile::is_dearer(new, old);
             change.rewired |= (old == 0) != (new == 0);
             start += run;
         }

@@ -28,6 +28,10 @@ pub(crate) const RULES: Work = 50;
 pub(crate) const JUMP: Work = 16;
 /// One tile of a jump that a search has to measure, or to pass, itself.
 pub(crate) const SCAN: Work = 3;
+/// Passing a change to a jump back by one tile, which mostly waits for memory.
+pub(crate) const PASS: Work = 14;
+/// Measuring all the leading jumps of one tile, in a sweep.
+pub(crate) const LEADS: Work = 6;
 /// Finding which tiles of a page an index has to keep.
 pub(crate) const PAGE: Work = 1000;
 /// Listing the edges of one corner, beside its scan.
@@ -50,8 +54,16 @@ pub(crate) const ORDER: Work = 1500;
 pub(crate) const TOLL: Work = 30;
 /// Finding the tile of one goal or rule.
 pub(crate) const RESOLVE: Work = 60;
+/// Finding where a goal's entity is, and noting that the goal depends on it.
+pub(crate) const WATCH: Work = 250;
+/// Sorting one of many goals.
+pub(crate) const SORT: Work = 30;
+/// Working out the landmark entries of a tile that has none, or looking for them.
+pub(crate) const RAYS: Work = 40;
 /// Reading one tile into a new graph.
 pub(crate) const BUILD: Work = 60;
+/// Writing a single tile into a grid.
+pub(crate) const WRITE: Work = 400;
 /// Checking one step of a path against the edits, on average.
 pub(crate) const REVIEW: Work = 3;
 /// Paths are reviewed for so much, however small the budget.

@@ -27,6 +27,11 @@ impl<K: Copy + Ord, T> Clusters<K, T> {
         &self.0[self.range_of(key)]
     }
 
+    #[inline]
+    pub fn all(&self) -> &[(K, T)] {
+        &self.0
+    }
+
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut (K, T)> {
         self.0.iter_mut()
     }

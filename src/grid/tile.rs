@@ -27,6 +27,14 @@ pub(crate) struct Tile {
     pub fence: Fence,
 }
 
+impl Tile {
+    /// Whether one cost is above another. Wrapping ranks a blocked tile above all.
+    #[inline]
+    pub fn is_dearer(cost: u8, other: u8) -> bool {
+        cost.wrapping_sub(1) > other.wrapping_sub(1)
+    }
+}
+
 /// How many straight steps more each step out of a tile costs, by direction.
 pub(crate) type Tolls = [u8; 8];
 

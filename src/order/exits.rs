@@ -45,7 +45,7 @@ pub(super) fn find_exits(
         }
         let mut bare = NavGraph::default();
         bare.rearrange(
-            |grids| grids.push(NavGrid::new(start.map, area, nav_grid.grid.rules, body.size, false)),
+            |grids| grids.push(NavGrid::without_indices(start.map, area, nav_grid.grid.rules, body.size)),
             &[],
         );
         bare.edit(0, |bare| bare.write(area, &tiles));

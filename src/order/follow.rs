@@ -47,9 +47,8 @@ pub(super) fn follow_targets(
             return true;
         }
         let size = order.goals.size;
-        let goals = resolutions
-            .goals(request, goal_map, size, units.locator(), &mut 0)
-            .unwrap_or(GoalSet::none(size));
+        let goals =
+            resolutions.goals(request, goal_map, size, units.locator()).unwrap_or(GoalSet::none(size));
         let (old, new) = (&order.goals.targets, &goals.targets);
         if std::ptr::eq(&**old, &**new) || new.len() <= 1 && old == new {
             return true;

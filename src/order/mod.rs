@@ -35,10 +35,10 @@ pub use goal_map::GoalMap;
 pub use request::{Goal, PathRequest};
 pub(crate) use resolutions::Resolutions;
 pub(crate) use resolve::{Origin, is_near};
-pub(crate) use review::{CALM_TICKS, Harm, WorkLeft, harm_to};
+pub(crate) use review::{CALM_TICKS, Harm, harm_to};
 pub use rules::QueryRules;
 pub(crate) use state::{Order, OrderEvent, OrderState, Orders, Replan, end_order};
-pub(crate) use tickets::Ticket;
+pub(crate) use tickets::{Ticket, Tickets};
 pub use turns::Turns;
 pub(crate) use units::Units;
 
@@ -46,7 +46,6 @@ pub(crate) fn plugin(app: &mut App) {
     app.init_resource::<Orders>()
         .init_resource::<Resolutions>()
         .init_resource::<Reviews>()
-        .init_resource::<WorkLeft>()
         .register_type::<GoalMap>()
         .register_type::<PathRequest>()
         .register_type::<Turns>()

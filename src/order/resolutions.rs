@@ -13,14 +13,15 @@ use smallvec::SmallVec;
 
 use super::{
     request::{Goal, PathRequest},
-    resolve::check_count,
+    resolve::{FoundTargets, check_count},
     rules::QueryRules,
 };
 use crate::{
     error::PathError,
     graph::{QueryFilter, Work, work},
     map::{Footprint, Locator, Maps, OnMap, Placements, Profile, Status, lineage},
-    search::{GoalSet, Margin, Target},
+    schedule::WorkLeft,
+    search::{GoalSet, Margin, Target, TargetList},
     shared_list::SharedList,
 };
 
@@ -37,7 +38,7 @@ type Key = (usize, Entity, u8, Margin);
 struct SharedGoals {
     /// It keeps the list alive, so that no other gets its address.
     request: PathRequest,
-    resolved: Result<GoalSet, PathError>,
+    progress: Progress,
     /// The goals whose tiles depend on each entity.
     watched: EntityHashMap<SmallVec<usize, 1>>,
     /// Those of them that are tiles, which no change scan covers.
@@ -45,10 +46,25 @@ struct SharedGoals {
     idle_ticks: u32,
 }
 
+enum Progress {
+    /// With the watched entities that have moved meanwhile.
+    Resolving(FoundTargets, Vec<Entity>),
+    Resolved(Result<GoalSet, PathError>),
+}
+
+struct SharedFilter {
+    /// As [`SharedGoals::request`].
+    rules: QueryRules,
+    filter: QueryFilter,
+    /// How many of the rules are in it.
+    added: usize,
+    idle_ticks: u32,
+}
+
 #[derive(Resource, Default)]
 pub(crate) struct Resolutions {
     goals: HashMap<Key, SharedGoals>,
-    filters: HashMap<Key, (QueryRules, QueryFilter, u32)>,
+    filters: HashMap<Key, SharedFilter>,
     /// The last long lists that were seen, so that equal ones that were not cloned are shared too.
     last: (SharedList<Goal>, QueryRules),
     /// How often the maps had been arranged, and how many were ready, when all this was resolved.
@@ -70,55 +86,76 @@ impl Resolutions {
         request
     }
 
+    /// The tiles of a request's goals as they are now.
     pub fn goals(
         &mut self,
         request: &PathRequest,
         goal_map: Entity,
         size: u8,
         locator: Locator,
-        work: &mut Work,
     ) -> Result<GoalSet, PathError> {
-        if request.goals.len() <= SHORT {
-            return locator.goals(request, goal_map, size);
-        }
-        let key = (request.goals.as_ptr().addr(), goal_map, size, request.margin);
-        let shared = self.goals.entry(key).or_insert_with(|| {
-            *work -= 2 * work::RESOLVE * request.goals.len() as Work;
-            let resolved = locator.goals(request, goal_map, size);
-            let mut shared = SharedGoals {
-                request: request.clone(),
-                resolved,
-                watched: default(),
-                tiles: Vec::new(),
-                idle_ticks: 0,
-            };
-            if shared.resolved != Err(PathError::TooManyGoals) {
-                (0..request.goals.len()).for_each(|goal| shared.watch(goal, locator));
-            }
-            shared
-        });
-        shared.idle_ticks = 0;
-        shared.resolved.clone()
+        self.goals_within(request, goal_map, size, locator, &mut { work::UNLIMITED })
+            .unwrap_or(Err(PathError::MapNotReady))
     }
 
+    /// The same, or `None` when `work` runs out. The next call goes on from there.
+    pub fn goals_within(
+        &mut self,
+        request: &PathRequest,
+        goal_map: Entity,
+        size: u8,
+        locator: Locator,
+        work: &mut Work,
+    ) -> Option<Result<GoalSet, PathError>> {
+        if request.goals.len() <= SHORT {
+            return Some(locator.goals(request, goal_map, size));
+        }
+        let key = (request.goals.as_ptr().addr(), goal_map, size, request.margin);
+        let shared = self.goals.entry(key).or_insert_with(|| SharedGoals {
+            request: request.clone(),
+            progress: Progress::Resolving(default(), Vec::new()),
+            watched: default(),
+            tiles: Vec::new(),
+            idle_ticks: 0,
+        });
+        shared.idle_ticks = 0;
+        shared.resolve(&key, locator, work)
+    }
+
+    /// What rules mean for a unit of `size`.
     pub fn filter(
         &mut self,
         rules: &QueryRules,
         goal_map: Entity,
         size: u8,
         locator: Locator,
-        work: &mut Work,
     ) -> QueryFilter {
+        self.filter_within(rules, goal_map, size, locator, &mut { work::UNLIMITED }).unwrap_or_default()
+    }
+
+    /// The same, or `None` when `work` runs out. The next call goes on from there.
+    pub fn filter_within(
+        &mut self,
+        rules: &QueryRules,
+        goal_map: Entity,
+        size: u8,
+        locator: Locator,
+        work: &mut Work,
+    ) -> Option<QueryFilter> {
         if rules.tiles.len() <= SHORT {
-            return locator.filter(rules, goal_map, size);
+            return Some(locator.filter(rules, goal_map, size));
         }
         let key = (rules.tiles.as_ptr().addr(), goal_map, size, Margin::Exact);
-        let (_, filter, idle_ticks) = self.filters.entry(key).or_insert_with(|| {
-            *work -= work::RESOLVE * rules.tiles.len() as Work * Work::from(size).pow(2);
-            (rules.clone(), locator.filter(rules, goal_map, size), 0)
-        });
-        *idle_ticks = 0;
-        filter.clone()
+        let new = || SharedFilter { rules: rules.clone(), filter: default(), added: 0, idle_ticks: 0 };
+        let shared = self.filters.entry(key).or_insert_with(new);
+        shared.idle_ticks = 0;
+        while let Some(tile) = shared.rules.tiles.get(shared.added) {
+            (*work > 0).then_some(())?;
+            *work -= work::RESOLVE * (1 + Work::from(size).pow(2));
+            locator.add_rule(&mut shared.filter, tile, goal_map, size);
+            shared.added += 1;
+        }
+        Some(shared.filter.clone())
     }
 }
 
@@ -127,9 +164,42 @@ fn share<T: Clone + PartialEq>(list: &mut SharedList<T>, last: &mut SharedList<T
 }
 
 impl SharedGoals {
-    fn watch(&mut self, goal: usize, locator: Locator) {
+    fn resolve(
+        &mut self,
+        key: &Key,
+        locator: Locator,
+        work: &mut Work,
+    ) -> Option<Result<GoalSet, PathError>> {
+        let &(_, goal_map, size, margin) = key;
+        loop {
+            let (found, moved) = match &mut self.progress {
+                Progress::Resolved(resolved) => return Some(resolved.clone()),
+                Progress::Resolving(..) if *work <= 0 => return None,
+                Progress::Resolving(found, moved) => (found, moved),
+            };
+            *work -= work::RESOLVE;
+            let resolved = match found.add_next(&self.request, goal_map, size, &locator) {
+                Ok(Some(goal)) => {
+                    self.watch(goal, locator, work);
+                    continue;
+                }
+                Ok(None) => std::mem::take(found).finish(margin, size),
+                Err(error) => Err(error),
+            };
+            let moved = std::mem::take(moved);
+            self.progress = Progress::Resolved(resolved);
+            self.follow(key, moved, locator, work);
+        }
+    }
+
+    fn watch(&mut self, goal: usize, locator: Locator, work: &mut Work) {
         let Goal::Entity(entity) = self.request.goals[goal] else { return };
+        if self.watched.is_empty() {
+            // Growing a large table cannot be sliced.
+            self.watched.reserve(self.request.goals.len());
+        }
         for (depth, entity) in lineage(entity, locator.relations).enumerate() {
+            *work -= work::WATCH;
             let (goals, goal) =
                 (self.watched.entry(entity).or_default(), if depth == 0 { goal } else { ALL });
             if !goals.contains(&goal) {
@@ -143,20 +213,23 @@ impl SharedGoals {
     fn follow(
         &mut self,
         &(_, goal_map, size, margin): &Key,
-        moved: impl Iterator<Item = Entity>,
+        mut moved: Vec<Entity>,
         locator: Locator,
+        work: &mut Work,
     ) {
-        let mut goals: Vec<usize> =
-            moved.filter_map(|entity| self.watched.get(&entity)).flatten().copied().collect();
+        moved.retain(|entity| self.watched.contains_key(entity));
+        let resolved = match &mut self.progress {
+            Progress::Resolving(_, earlier) => return earlier.append(&mut moved),
+            Progress::Resolved(resolved) => resolved,
+        };
+        let mut goals: Vec<usize> = moved.iter().flat_map(|entity| &self.watched[entity]).copied().collect();
         goals.sort_unstable();
         goals.dedup();
         let Some(&last) = goals.last() else { return };
-        if last != ALL
-            && let Ok(old) = &self.resolved
-        {
+        let changed = |old: &GoalSet| {
             let mut changes = Vec::new();
             for &goal in &goals {
-                let mut new = SmallVec::<Target, 1>::new();
+                let mut new = TargetList::new();
                 _ = locator.for_each_target(self.request.goals[goal], margin, goal_map, size, |site| {
                     new.push(Target { site, goal })
                 });
@@ -164,17 +237,16 @@ impl SharedGoals {
             }
             let targets =
                 if changes.is_empty() { old.targets.clone() } else { old.targets.with_changes(&changes) };
-            if !targets.is_empty() {
-                self.resolved =
-                    check_count(targets.len(), margin).map(|()| GoalSet { targets, margin, size });
-                return goals.into_iter().for_each(|goal| self.watch(goal, locator));
-            }
+            (!targets.is_empty())
+                .then(|| check_count(targets.len(), margin).map(|()| GoalSet { targets, margin, size }))
+        };
+        let patched = if last == ALL { None } else { resolved.as_ref().ok().and_then(changed) };
+        let new = patched.unwrap_or_else(|| locator.goals(&self.request, goal_map, size));
+        if new != *resolved {
+            *work -= work::COPY * self.request.goals.len() as Work;
+            *resolved = new;
         }
-        let resolved = locator.goals(&self.request, goal_map, size);
-        if resolved != self.resolved {
-            self.resolved = resolved;
-        }
-        goals.into_iter().filter(|&goal| goal != ALL).for_each(|goal| self.watch(goal, locator));
+        goals.into_iter().filter(|&goal| goal != ALL).for_each(|goal| self.watch(goal, locator, work));
     }
 }
 
@@ -190,6 +262,7 @@ pub(super) fn note_removal(removed: On<Remove<Placing>>, mut resolutions: ResMut
 /// Brings the shared lists up to date with the entities that they name.
 pub(super) fn follow_entities(
     resolutions: ResMut<Resolutions>,
+    mut work: ResMut<WorkLeft>,
     maps: Res<Maps>,
     placements: Placements,
     moved: Query<Entity, (Moved, Allow<Disabled>)>,
@@ -203,7 +276,7 @@ pub(super) fn follow_entities(
         *idle_ticks <= oldest
     };
     goals.retain(|_, shared| is_fresh(&mut shared.idle_ticks));
-    filters.retain(|_, (.., idle_ticks)| is_fresh(idle_ticks));
+    filters.retain(|_, shared| is_fresh(&mut shared.idle_ticks));
     let stripped = std::mem::take(stripped);
     *last = default();
     if goals.values().all(|shared| shared.watched.is_empty()) {
@@ -217,6 +290,6 @@ pub(super) fn follow_entities(
             true => changed.extend(shared.watched.keys().filter(|entity| moved.contains(*entity))),
             false => changed.extend(&moved),
         }
-        shared.follow(key, changed.into_iter(), placements.on(&maps));
+        shared.follow(key, changed, placements.on(&maps), &mut work.0);
     }
 }

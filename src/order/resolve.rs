@@ -1,19 +1,18 @@
 //! Turns a request into a query for the search, or into the reason why there is none.
 
 use bevy::prelude::*;
-use smallvec::SmallVec;
 
 use super::{
     exits::find_exits,
     request::{Goal, MOST_GOAL_TILES, PathRequest},
-    rules::QueryRules,
+    rules::{QueryRules, RuledTile},
 };
 use crate::{
     error::PathError,
     graph::{Mark, QueryFilter},
     grid::Site,
     map::{Locator, MapState, ProfileGraph},
-    search::{GoalSet, Margin, SearchQuery, Target},
+    search::{GoalSet, Margin, SearchQuery, Target, TargetList},
 };
 
 /// Where a query starts.
@@ -22,6 +21,42 @@ pub(crate) struct Origin {
     pub site: Site,
     /// A unit stands there, and the game has not merely named the tile.
     pub has_unit: bool,
+}
+
+/// The targets of the first goals of a request.
+#[derive(Default)]
+pub(super) struct FoundTargets {
+    targets: TargetList,
+    goals: usize,
+    /// Why the first goal that has no tiles has none.
+    error: Option<PathError>,
+}
+
+impl FoundTargets {
+    /// Adds those of one more goal, and returns its position. Returns `None` after the last.
+    #[inline]
+    pub fn add_next(
+        &mut self,
+        request: &PathRequest,
+        goal_map: Entity,
+        size: u8,
+        locator: &Locator,
+    ) -> Result<Option<usize>, PathError> {
+        // One footprint is many tiles.
+        check_count(self.targets.len().max(request.goals.len()), request.margin)?;
+        let (goal, Some(&named)) = (self.goals, request.goals.get(self.goals)) else { return Ok(None) };
+        let add = |site| self.targets.push(Target { site, goal });
+        let added = locator.for_each_target(named, request.margin, goal_map, size, add);
+        (self.goals, self.error) = (goal + 1, self.error.or(added.err()));
+        Ok(Some(goal))
+    }
+
+    /// A goal that has no tiles is an error only if all are.
+    #[inline]
+    pub fn finish(self, margin: Margin, size: u8) -> Result<GoalSet, PathError> {
+        (!self.targets.is_empty()).ok_or(self.error.unwrap_or(PathError::NoGoals))?;
+        Ok(GoalSet { targets: self.targets.into(), margin, size })
+    }
 }
 
 impl Locator<'_> {
@@ -108,29 +143,23 @@ impl Locator<'_> {
     #[inline]
     pub fn filter(&self, rules: &QueryRules, goal_map: Entity, size: u8) -> QueryFilter {
         let mut filter = QueryFilter::default();
-        for tile in rules.tiles.iter() {
-            if let Ok(map) = self.map(tile.place.map.or(Some(goal_map))) {
-                filter.add(map.site(tile.place.cell), tile.mark, map.body(size), &map.transform.wrap);
-            }
-        }
+        rules.tiles.iter().for_each(|tile| self.add_rule(&mut filter, tile, goal_map, size));
         filter
     }
 
-    /// The tiles of the goals as they are now. A goal that has none is an error only if all are.
+    #[inline]
+    pub(super) fn add_rule(&self, filter: &mut QueryFilter, tile: &RuledTile, goal_map: Entity, size: u8) {
+        if let Ok(map) = self.map(tile.place.map.or(Some(goal_map))) {
+            filter.add(map.site(tile.place.cell), tile.mark, map.body(size), &map.transform.wrap);
+        }
+    }
+
+    /// The tiles of the goals as they are now.
     #[inline]
     pub fn goals(&self, request: &PathRequest, goal_map: Entity, size: u8) -> Result<GoalSet, PathError> {
-        let margin = request.margin;
-        check_count(request.goals.len(), margin)?;
-        let (mut targets, mut error) = (SmallVec::<Target, 1>::new(), None);
-        for (goal, &named) in request.goals.iter().enumerate() {
-            let added = self
-                .for_each_target(named, margin, goal_map, size, |site| targets.push(Target { site, goal }));
-            error = error.or(added.err());
-            // One footprint is many tiles.
-            check_count(targets.len(), margin)?;
-        }
-        (!targets.is_empty()).ok_or(error.unwrap_or(PathError::NoGoals))?;
-        Ok(GoalSet { targets: targets[..].into(), margin, size })
+        let mut found = FoundTargets::default();
+        while found.add_next(request, goal_map, size, self)?.is_some() {}
+        found.finish(request.margin, size)
     }
 
     /// Calls `each` with the targets of one goal, row by row.

@@ -357,9 +357,14 @@ impl Orders {
         self.get_mut(ticket.unit).filter(|order| order.ticket == ticket.number)
     }
 
+    /// The queue that a ticket belongs in, unless it is void.
+    pub fn priority(&mut self, ticket: Ticket) -> Option<Priority> {
+        self.redeem(ticket)?.state.priority()
+    }
+
     /// Returns a ticket to its place in its queue, unless it is void.
     pub fn put_back(&mut self, ticket: Ticket) {
-        if let Some(priority) = self.redeem(ticket).and_then(|order| order.state.priority()) {
+        if let Some(priority) = self.priority(ticket) {
             self.tickets.put_back(ticket, priority);
         }
     }

@@ -32,6 +32,11 @@ impl Tickets {
         self.queue.len() + self.optional.len()
     }
 
+    /// The oldest ticket that is pressing, or if `spare_will_do` the oldest other one.
+    pub fn pop(&mut self, spare_will_do: bool) -> Option<Ticket> {
+        self.queue.pop_front().or_else(|| self.optional.pop_front_if(|_| spare_will_do))
+    }
+
     /// Takes a number without queueing for anything.
     pub fn skip(&mut self) -> u64 {
         self.last_number += 1;

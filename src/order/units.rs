@@ -51,8 +51,10 @@ impl Units<'_, '_> {
         let graph = graphs.find(unit.profile)?;
         let (request, size) =
             (order.request.as_ref().ok_or(PathError::NoGoals)?, graphs.list[graph].profile.size());
-        let goals = resolutions.goals(request, goal_map, size, locator, work);
-        let mut filter = resolutions.filter(&request.rules, goal_map, size, locator, work);
+        let goals = resolutions.goals_within(request, goal_map, size, locator, work);
+        let filter = resolutions.filter_within(&request.rules, goal_map, size, locator, work);
+        let (goals, mut filter) = goals.zip(filter).ok_or(PathError::MapNotReady)?;
+        goals.iter().for_each(|goals| goals.targets.index(work));
         (order.goals, order.filter) = (goals.clone().unwrap_or(GoalSet::none(size)), filter.clone());
         for &(site, mark) in &order.obstacles {
             let map = locator.map(Some(site.map.entity()))?;

@@ -5,7 +5,7 @@ use bevy::prelude::*;
 use super::{
     PlanningRun,
     snapshots::Snapshots,
-    workers::{Answer, Job},
+    workers::{Answer, Job, WORTH_WALKING, is_worth_walking},
 };
 use crate::{
     error::PathError,
@@ -14,9 +14,6 @@ use crate::{
     path::Path,
     search::GoalSet,
 };
-
-/// A route that an edit has cut is still worth walking if so many steps are left of it.
-const WORTH_WALKING: u32 = 16;
 
 /// An answer that is to be delivered.
 pub(super) struct Outcome {
@@ -71,7 +68,7 @@ impl PlanningRun<'_> {
             good = Some(answer.as_ref().map_or(0, Path::steps_before_link).min(good.unwrap_or(u32::MAX)));
         }
         if let Some(steps) = good {
-            let has_enough = unit.path.is_some_and(|path| path.steps_left() >= WORTH_WALKING);
+            let has_enough = unit.path.is_some_and(is_worth_walking);
             match &mut answer {
                 Ok(path) if steps >= WORTH_WALKING && !has_enough && !state.seeks_shortcut() => {
                     path.keep(steps)

@@ -2,13 +2,17 @@
 
 use bevy::prelude::*;
 
-use super::{BACKLOG, PlanningRun, QUICK_WORKERS, answers::Outcome, workers::Job};
+use super::{
+    BACKLOG, PlanningRun, QUICK_WORKERS,
+    answers::Outcome,
+    workers::{Job, is_worth_walking},
+};
 use crate::{
     error::PathError,
     flow::Offer,
     graph::{Work, work},
     map::ProfileGraphs,
-    order::Ticket,
+    order::{PathRequest, Ticket},
     search::Trace,
 };
 
@@ -21,25 +25,35 @@ const PATIENCE: u8 = 2;
 const TICKS_BEFORE_WARNING: u16 = 300;
 
 impl PlanningRun<'_> {
-    pub(super) fn set_slow_jobs_aside(&mut self, fair_share: Work) {
-        let (quick, slow) = self.planner.workers.split_at_mut(QUICK_WORKERS);
-        let others_wait = !self.orders.tickets.queue.is_empty();
-        for worker in quick.iter_mut().filter(|worker| others_wait || !worker.inbox.is_empty()) {
-            let Some(job) = worker.current.take_if(|job| job.spent >= fair_share) else { continue };
-            match slow.iter_mut().find(|slow| slow.job_count() == 0) {
-                Some(slow) => {
-                    std::mem::swap(&mut slow.searcher, &mut worker.searcher);
-                    slow.current = Some(job);
-                }
-                None => self.planner.slow_queue.push_back(job.ticket),
+    pub(super) fn set_slow_jobs_aside(&mut self, graphs: &ProfileGraphs) {
+        let fair_share = self.budget / 8;
+        for number in 0..QUICK_WORKERS {
+            let (quick, slow) = self.planner.workers.split_at_mut(QUICK_WORKERS);
+            let worker = &mut quick[number];
+            let others_wait = !self.orders.tickets.queue.is_empty() || !worker.inbox.is_empty();
+            let Some(job) = worker.current.take_if(|job| others_wait && job.spent >= fair_share) else {
+                continue;
+            };
+            if let Some(slow) = slow.iter_mut().find(|slow| slow.job_count() == 0) {
+                std::mem::swap(&mut slow.searcher, &mut worker.searcher);
+                slow.current = Some(job);
+            } else {
+                self.wait_for_slow_worker(job.ticket);
+                self.count_search(&job, graphs);
             }
+        }
+    }
+
+    fn wait_for_slow_worker(&mut self, ticket: Ticket) {
+        if let Some(priority) = self.orders.priority(ticket) {
+            self.planner.slow.put_back(ticket, priority);
         }
     }
 
     pub(super) fn fill_inboxes(&mut self, graphs: &ProfileGraphs) {
         for number in QUICK_WORKERS..self.planner.workers.len() {
             while self.planner.workers[number].job_count() == 0
-                && let Some(ticket) = self.planner.slow_queue.pop_front()
+                && let Some(ticket) = self.planner.slow.pop(self.orders.tickets.queue.is_empty())
             {
                 self.deal(ticket, number, graphs);
             }
@@ -53,10 +67,9 @@ impl PlanningRun<'_> {
                 (0..QUICK_WORKERS).min_by_key(|&number| self.planner.workers[number].job_count())
             && self.planner.workers[number].job_count() < batch
         {
-            let queue = &mut self.orders.tickets.queue;
-            let ticket =
-                if is_backlog && number == QUICK_WORKERS - 1 { queue.pop_back() } else { queue.pop_front() };
-            let Some(ticket) = ticket.or_else(|| self.orders.tickets.optional.pop_front()) else { break };
+            let tickets = &mut self.orders.tickets;
+            let newest = tickets.queue.pop_back_if(|_| is_backlog && number == QUICK_WORKERS - 1);
+            let Some(ticket) = newest.or_else(|| tickets.pop(true)) else { break };
             self.deal(ticket, number, graphs);
         }
     }
@@ -70,7 +83,11 @@ impl PlanningRun<'_> {
             Ok((profile_graph, query)) => {
                 let graph = &graphs.list[profile_graph].graph;
                 let is_stepped = self.logs.get(ticket.unit).is_ok_and(|log| log.pace().is_some());
-                let field = match self.fields.offer(ticket, order.age, &query, graphs.list[profile_graph].id)
+                let goal_moves =
+                    order.revision > 0 || order.request.as_ref().is_some_and(PathRequest::follows_entity);
+                let (id, needs_route) =
+                    (graphs.list[profile_graph].id, !unit.path.is_some_and(is_worth_walking));
+                let field = match self.fields.offer(ticket, order.age, &query, id, goal_moves && needs_route)
                 {
                     Offer::Answer(field) if !is_stepped => Some(field),
                     Offer::Soon => return self.work -= work::ORDER / 8,
@@ -100,6 +117,7 @@ impl PlanningRun<'_> {
                     snapshot,
                     trace,
                     field,
+                    goal_moves,
                     ticket,
                     profile_graph,
                     version: (graphs.epoch, graph.version_from(query.start)),
@@ -139,10 +157,12 @@ impl PlanningRun<'_> {
 
     /// Their units may move before the next tick, so their questions are put anew.
     pub(super) fn return_unstarted_jobs(&mut self) {
-        let (quick, slow) = self.planner.workers.split_at_mut(QUICK_WORKERS);
-        for job in slow.iter_mut().flat_map(|worker| worker.inbox.drain(..)) {
-            self.planner.slow_queue.push_front(job.ticket);
+        for number in QUICK_WORKERS..self.planner.workers.len() {
+            while let Some(job) = self.planner.workers[number].inbox.pop_back() {
+                self.wait_for_slow_worker(job.ticket);
+            }
         }
+        let quick = &mut self.planner.workers[..QUICK_WORKERS];
         let mut tickets: Vec<Ticket> =
             quick.iter_mut().flat_map(|worker| worker.inbox.drain(..)).map(|job| job.ticket).collect();
         tickets.sort_by_key(|ticket| ticket.number);

@@ -6,8 +6,6 @@ mod log;
 mod snapshots;
 mod workers;
 
-use std::collections::VecDeque;
-
 use bevy::prelude::*;
 
 use self::{
@@ -18,10 +16,10 @@ use self::{
 };
 use crate::{
     flow::Fields,
-    graph::Work,
+    graph::{Work, work::with_share},
     map::{Maps, ProfileGraphs},
-    order::{Orders, Resolutions, Ticket, Units, WorkLeft},
-    schedule::{AddStage, Stage, timed},
+    order::{Orders, Resolutions, Ticket, Tickets, Units},
+    schedule::{AddStage, Stage, WorkLeft, timed},
     search::Searcher,
 };
 pub use log::{SearchLog, SearchNode};
@@ -59,7 +57,7 @@ impl PathBudget {
 pub(crate) struct Planner {
     workers: [Worker; QUICK_WORKERS + SLOW_WORKERS],
     /// Long searches that wait for a slow worker.
-    slow_queue: VecDeque<Ticket>,
+    slow: Tickets,
     /// Orders whose maps are not ready, or whose units are disabled.
     parked: Vec<Ticket>,
     /// Answers that wait for their search logs to be played to the end.
@@ -67,6 +65,8 @@ pub(crate) struct Planner {
     snapshots: Snapshots,
     /// A running mean of the work that a job takes, by which no more are dealt than are likely to be done.
     usual_cost: Work,
+    /// The sum of the graphs' versions on the last tick.
+    version: u64,
     /// The last tick had no work to spare.
     was_saturated: bool,
     /// The work that it took.
@@ -100,6 +100,8 @@ struct PlanningRun<'a> {
     outcomes: Vec<Outcome>,
     /// No search has yet been let run to its end on this tick.
     may_overrun: bool,
+    budget: Work,
+    /// What is left of it.
     work: Work,
     tick: u32,
 }
@@ -140,6 +142,7 @@ fn plan(
         logs: logs.reborrow(),
         outcomes: Vec::new(),
         may_overrun: true,
+        budget,
         work: work_left.0.max(budget / 4),
     };
     run.pick_up(&graphs);
@@ -149,7 +152,7 @@ fn plan(
     let part = if graphs.active().any(|graph| graph.lacks_landmarks()) { 4 } else { 16 };
     let reserve = if run.planner.was_saturated && !graphs.indices_ready() { run.work / part } else { 0 };
     run.work -= reserve;
-    run.search(&graphs, budget);
+    run.search(&graphs);
     run.planner.was_saturated = run.work <= 0;
     // What the searches overdrew, as by taking a snapshot, comes off the reserve.
     let mut spare = (run.work + reserve).max(reserve / 8);
@@ -175,13 +178,19 @@ impl PlanningRun<'_> {
             self.orders.tickets.queue.push_front(ticket);
         }
         for (mut job, answer) in std::mem::take(&mut self.planner.held) {
-            if self.carries_on(&mut job, graphs) {
+            if self.carries_on(&mut job, graphs, true) {
                 self.accept(job, answer, graphs);
             }
         }
+        let exposed = self.planner.workers.iter().filter_map(Worker::exposed_job);
+        let oldest = exposed.map(|job| job.ticket.number).min();
         for number in 0..self.planner.workers.len() {
             let mut current = self.planner.workers[number].current.take();
-            current.take_if(|job| !self.carries_on(job, graphs));
+            // A search that has merely come last on a busy tick needs no remedy.
+            current.take_if(|job| {
+                let had_its_chance = Some(job.ticket.number) == oldest || job.spent >= self.budget / 4;
+                !self.carries_on(job, graphs, had_its_chance)
+            });
             let worker = &mut self.planner.workers[number];
             (worker.current, worker.expanded, worker.overruns) = (current, 0, 0);
             if worker.current.is_none() && worker.searcher.capacity() > 2 * graphs.most_nodes() {
@@ -192,66 +201,87 @@ impl PlanningRun<'_> {
 
     /// Fields get half of the work if orders wait, and all of it if none do.
     fn update_fields(&mut self, graphs: &ProfileGraphs) {
-        if self.orders.tickets.len() == 0 {
+        if self.waiting() == 0 {
             self.fields.forget_searches();
         }
         let others_wait = !self.orders.tickets.queue.is_empty()
-            || !self.planner.slow_queue.is_empty()
+            || !self.planner.slow.queue.is_empty()
             || self.planner.workers.iter().any(|worker| worker.job_count() > 0);
-        let mut share = if others_wait { self.work / 2 } else { self.work };
-        self.work -= share;
-        for ticket in self.fields.update(graphs, &mut share).into_iter().rev() {
-            self.orders.put_back(ticket);
-        }
-        self.work += share;
+        with_share(&mut self.work, 1 + Work::from(others_wait), |share| {
+            self.fields
+                .update(graphs, share)
+                .into_iter()
+                .rev()
+                .for_each(|ticket| self.orders.put_back(ticket));
+        });
+    }
+
+    /// How many tickets wait to be dealt, void ones included.
+    fn waiting(&self) -> usize {
+        self.orders.tickets.len() + self.planner.slow.len()
+    }
+
+    /// Tells the fields what a search has cost.
+    fn count_search(&mut self, job: &Job, graphs: &ProfileGraphs) {
+        let (graph, waiting) = (&graphs.list[job.profile_graph], self.waiting());
+        self.fields.count_search(&job.query, graph, job.spent, waiting, job.age, job.goal_moves);
     }
 
     /// Whether a job from an earlier tick still counts. If the map or its order has changed, it is queued anew.
-    fn carries_on(&mut self, job: &mut Job, graphs: &ProfileGraphs) -> bool {
+    /// If it `had_its_chance` to end before the edit, that counts as a restart.
+    fn carries_on(&mut self, job: &mut Job, graphs: &ProfileGraphs, had_its_chance: bool) -> bool {
         job.is_late = true;
         let Some(order) = self.orders.redeem(job.ticket) else { return false };
         let is_wanted = order.age == job.age
             && (order.revision == job.revision || job.is_near(order, self.units.locator()));
         let is_outdated = job.is_outdated(graphs);
-        order.restarts = order.restarts.saturating_add((is_wanted && is_outdated).into());
+        order.restarts = order.restarts.saturating_add((is_wanted && is_outdated && had_its_chance).into());
         if is_outdated || !is_wanted {
             self.orders.put_back(job.ticket);
         }
         is_wanted && !is_outdated
     }
 
-    fn search(&mut self, graphs: &ProfileGraphs, budget: Work) {
+    fn search(&mut self, graphs: &ProfileGraphs) {
+        let version = graphs.list.iter().map(|graph| graph.graph.version()).sum();
+        let expects_edits = std::mem::replace(&mut self.planner.version, version) != version;
         while self.work > 0 {
-            self.set_slow_jobs_aside(budget / 8);
-            self.fill_inboxes(graphs);
-            if self.planner.workers.iter().all(|worker| worker.job_count() == 0) {
-                break;
-            }
-            self.work = run_workers(
-                &mut self.planner.workers,
-                self.work.max(1),
-                graphs,
-                self.fields,
-                &self.units.maps,
-            );
-            for number in 0..self.planner.workers.len() {
-                let mut done = std::mem::take(&mut self.planner.workers[number].done);
-                for (job, answer) in done.drain(..) {
-                    self.planner.usual_cost += (job.spent - self.planner.usual_cost) / 64;
-                    if job.spent > 0 && self.orders.tickets.len() > 4 * BACKLOG {
-                        self.fields.count_search(
-                            &job.query,
-                            &graphs.list[job.profile_graph],
-                            job.spent,
-                            job.age,
-                        );
-                    }
-                    self.accept(job, answer, graphs);
+            let Planner { workers, .. } = &mut *self.planner;
+            // The next edit would waste every search that is left unfinished, so those are finished one by one.
+            let exposed = workers.iter_mut().filter(|worker| expects_edits && worker.exposed_job().is_some());
+            if let Some(worker) =
+                exposed.min_by_key(|worker| worker.exposed_job().map(|job| job.ticket.number))
+            {
+                self.work = worker.finish(self.work, graphs, self.fields, &self.units.maps);
+            } else {
+                self.set_slow_jobs_aside(graphs);
+                self.fill_inboxes(graphs);
+                let workers = &mut self.planner.workers;
+                if workers.iter().all(|worker| worker.job_count() == 0) {
+                    break;
                 }
-                self.planner.workers[number].done = done;
+                let mut new_jobs = workers.iter().flat_map(|worker| &worker.inbox);
+                let parts = 1 + Work::from(expects_edits && new_jobs.any(|job| job.snapshot.is_none()));
+                self.work = self.work.max(1);
+                with_share(&mut self.work, parts, |share| {
+                    *share = run_workers(workers, *share, graphs, self.fields, &self.units.maps)
+                });
             }
+            self.collect_answers(graphs);
         }
         self.return_unstarted_jobs();
+    }
+
+    fn collect_answers(&mut self, graphs: &ProfileGraphs) {
+        for number in 0..self.planner.workers.len() {
+            let mut done = std::mem::take(&mut self.planner.workers[number].done);
+            for (job, answer) in done.drain(..) {
+                self.planner.usual_cost += (job.spent - self.planner.usual_cost) / 64;
+                self.count_search(&job, graphs);
+                self.accept(job, answer, graphs);
+            }
+            self.planner.workers[number].done = done;
+        }
     }
 }
 

@@ -16,6 +16,13 @@ use crate::{
     search::{SearchQuery, Searcher, Segment, Trace},
 };
 
+/// A route that does not lead to the goal is still worth walking if so many steps are left of it.
+pub(super) const WORTH_WALKING: u32 = 16;
+
+pub(super) fn is_worth_walking(path: &Path) -> bool {
+    path.steps_left() >= WORTH_WALKING
+}
+
 /// One search for one ticket.
 pub(super) struct Job {
     pub ticket: Ticket,
@@ -36,6 +43,8 @@ pub(super) struct Job {
     pub trace: Option<Box<Trace>>,
     /// The position of a field that can answer it on this tick.
     pub field: Option<usize>,
+    /// Its order follows an entity, or has been given goals near each other.
+    pub goal_moves: bool,
 }
 
 impl Job {
@@ -79,6 +88,20 @@ impl Worker {
         self.inbox.len() + usize::from(self.current.is_some())
     }
 
+    /// Its search, if the next edit would restart that.
+    pub fn exposed_job(&self) -> Option<&Job> {
+        self.current.as_ref().filter(|job| job.snapshot.is_none())
+    }
+
+    /// Goes on with the search under way and starts no other. Returns what is left of `work`.
+    pub fn finish(&mut self, work: Work, graphs: &ProfileGraphs, fields: &Fields, maps: &Maps) -> Work {
+        let inbox = std::mem::take(&mut self.inbox);
+        self.share = work;
+        self.run(graphs, fields, maps);
+        self.inbox = inbox;
+        self.share
+    }
+
     fn run(&mut self, graphs: &ProfileGraphs, fields: &Fields, maps: &Maps) {
         while self.share > 0 {
             let expanded_before = if self.current.is_some() { self.searcher.expanded() } else { 0 };
@@ -89,15 +112,19 @@ impl Worker {
             };
             let (graph, query) =
                 (job.snapshot.as_deref().unwrap_or(&graphs.list[job.profile_graph].graph), &job.query);
-            let field = job.field.take().map(|field| &fields.list[field].current);
             // The search has the reason, or the nearest tile, where the field has no route.
-            if let Some(route) =
-                field.and_then(|field| field.route(graph, query.start, &mut self.segments, &mut self.share))
+            if let Some(field) = job.field.take().map(|field| &fields.list[field].current)
+                && let Some(route) = field.route(graph, query.start, &mut self.segments, &mut self.share)
             {
-                let path = Path::from_route(&route, query, maps);
+                let (path, is_elsewhere) =
+                    (Path::from_route(&route, query, maps), field.goals != query.goals);
                 self.share -= work::ORDER;
-                self.done.push((job, Ok(path)));
-                continue;
+                if !is_elsewhere || path.steps_before_link() >= WORTH_WALKING {
+                    // It answers the order as that was before its goal moved.
+                    job.revision = job.revision.wrapping_sub(is_elsewhere.into());
+                    self.done.push((job, Ok(path)));
+                    continue;
+                }
             }
             let allowance = if job.may_overrun { work::UNLIMITED } else { self.share };
             let mut left = allowance;

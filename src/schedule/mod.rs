@@ -10,6 +10,7 @@ use bevy::{
     prelude::*,
 };
 
+use crate::graph::Work;
 pub(crate) use stopwatch::{Stopwatch, timed};
 
 /// The stages of the plugin, in the order in which they run.
@@ -84,6 +85,10 @@ pub(crate) enum Stage {
     Arrive,
 }
 
+/// What the stages so far have left of this tick's budget.
+#[derive(Resource, Default)]
+pub(crate) struct WorkLeft(pub Work);
+
 /// The schedule that the game has chosen.
 #[derive(Resource)]
 pub(crate) struct PluginSchedule(pub InternedScheduleLabel);
@@ -114,7 +119,7 @@ pub(crate) fn configure(app: &mut App, schedule: InternedScheduleLabel) {
         );
         app.configure_sets(label, (sets.chain().before(TransformSystems::Propagate), stages));
     }
-    app.insert_resource(PluginSchedule(schedule)).init_resource::<Time>();
+    app.insert_resource(PluginSchedule(schedule)).init_resource::<Time>().init_resource::<WorkLeft>();
 }
 
 pub(crate) trait AddStage {

@@ -20,7 +20,7 @@ mod textbook;
 mod turns;
 
 pub(crate) use field::DistanceField;
-pub(crate) use goals::{GoalSet, Margin, Target, Targets};
+pub(crate) use goals::{GoalSet, Margin, Target, TargetList, Targets};
 pub(crate) use local::LocalSearch;
 pub use mode::{Algorithm, Heuristic, Search, Stop, Textbook};
 pub(crate) use query::{Failure, SearchQuery};

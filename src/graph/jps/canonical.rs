@@ -22,7 +22,7 @@
 use std::{array, sync::LazyLock};
 
 use bevy::math::IVec2;
-use wide::i16x8;
+use wide::{i16x8, i32x8};
 
 use super::neighbourhood::Neighbourhood;
 use crate::grid::{Corners, Dir, DirSet, StepRules, Topology};
@@ -77,16 +77,21 @@ pub(crate) struct Axis {
 }
 
 impl Axis {
-    /// The coordinates of a point. They wrap, which leaves their differences right.
+    /// The coordinates of a point.
     #[inline(always)]
-    pub fn read(&self, point: IVec2) -> i16x8 {
-        self.x * point.x as i16 + self.y * point.y as i16
+    pub fn read(&self, point: IVec2) -> i32x8 {
+        i32x8::from_i16x8(self.x) * point.x + i32x8::from_i16x8(self.y) * point.y
+    }
+
+    /// The same for an offset that a scan can cover.
+    #[inline(always)]
+    pub fn read_offset(&self, offset: IVec2) -> i16x8 {
+        self.x * offset.x as i16 + self.y * offset.y as i16
     }
 }
 
 impl CanonicalSuccessors {
-    /// `None` if a diagonal is no better than two straight steps.
-    pub fn of(rules: &StepRules) -> Option<&'static Self> {
+    pub fn of(rules: &StepRules) -> &'static Self {
         const SQUARE: &[u8] = &[4, 1, 5, 2, 6, 3, 7, 0];
         static FOUR: LazyLock<CanonicalSuccessors> =
             LazyLock::new(|| CanonicalSuccessors::new(Topology::Four, &[0, 1, 2, 3], false));
@@ -97,11 +102,10 @@ impl CanonicalSuccessors {
         static CUTTING: LazyLock<CanonicalSuccessors> =
             LazyLock::new(|| CanonicalSuccessors::new(Topology::Eight, SQUARE, true));
         match rules.topology {
-            Topology::Four => Some(&FOUR),
-            Topology::Hex => Some(&HEX),
-            Topology::Eight if rules.diagonal >= 2 * rules.straight => None,
-            Topology::Eight if rules.corners == Corners::Forbid => Some(&EIGHT),
-            Topology::Eight => Some(&CUTTING),
+            Topology::Four => &FOUR,
+            Topology::Hex => &HEX,
+            Topology::Eight if rules.corners == Corners::Forbid => &EIGHT,
+            Topology::Eight => &CUTTING,
         }
     }
 

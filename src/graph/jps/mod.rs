@@ -11,6 +11,8 @@ mod neighbourhood;
 mod scan;
 mod sweep;
 
+use std::ops::Range;
+
 use bevy::math::IVec2;
 use prefetch_index::prefetch_index;
 
@@ -28,9 +30,8 @@ pub(crate) use canonical::CanonicalSuccessors;
 pub(crate) use distances::{JumpDistances, LONGEST_JUMP};
 pub(crate) use scan::{Edge, Stops};
 
-/// The most that a grid's width and height may add up to, since jump targets are
-/// measured in 16 bits.
-const WIDEST: i32 = 32_000;
+/// Passing a change back costs about as much as sweeping the leading jumps of so many tiles.
+const TILES_A_PASS: usize = 16;
 
 pub(crate) struct Jumps {
     pub canonical: &'static CanonicalSuccessors,
@@ -39,22 +40,25 @@ pub(crate) struct Jumps {
     /// The tiles to which the leading jumps along some direction are out of date. An edit can outdate
     /// thousands, so they are repaired within the budget, and searches measure for themselves till then.
     outdated: Vec<(u32, Dir)>,
+    /// The [passes](Sweeper::sweep) that are left of a sweep of all leading jumps, which replaces a list that is too long.
+    unswept: Range<u32>,
+    /// How many tiles this tick's edits have outdated leading jumps to.
+    newly_outdated: usize,
     sweeper: Sweeper,
 }
 
 impl Jumps {
-    /// The jumps of a grid in which every tile is blocked, if it can have any.
-    pub fn new(grid: &Grid) -> Option<Self> {
-        if grid.area.size().element_sum() > WIDEST {
-            return None;
-        }
-        Some(Self {
-            canonical: CanonicalSuccessors::of(&grid.rules)?,
+    /// The jumps of a grid in which every tile is blocked.
+    pub fn new(grid: &Grid) -> Self {
+        Self {
+            canonical: CanonicalSuccessors::of(&grid.rules),
             jump_table: vec![JumpDistances::default(); grid.len()],
             neighbourhoods: NeighbourhoodMap::new(grid),
             outdated: Vec::new(),
+            unswept: 0..0,
+            newly_outdated: 0,
             sweeper: Sweeper::default(),
-        })
+        }
     }
 
     /// Whether so much of the ground near a point is uneven that a search had better take steps than scan.
@@ -65,7 +69,7 @@ impl Jumps {
 
     #[inline]
     pub fn is_ready(&self) -> bool {
-        self.outdated.is_empty()
+        self.outdated.is_empty() & self.unswept.is_empty()
     }
 
     #[inline(always)]
@@ -134,7 +138,7 @@ impl Jumps {
     fn measure_lead(&self, grid: &Grid, mut index: u32, dir: Dir, work: &mut Work) -> JumpDistance {
         let (direction, mut ahead) = (JumpDirection::new(self.canonical, dir), JumpDistance::WALL);
         loop {
-            *work -= work::SCAN;
+            *work -= 2 * work::SCAN;
             let moves = grid.moves(index);
             (index, ahead) = (grid.neighbour(index, dir), ahead.lengthened_lead());
             if direction.ends_lead(&self.jump_table[index as usize])
@@ -172,6 +176,7 @@ impl Jumps {
         if self.is_swamped(grid) {
             return;
         }
+        let known = self.outdated.len();
         self.sweep(grid, touched);
         for point in touched.rim() {
             let from_outside = |dir: &Dir| {
@@ -191,24 +196,40 @@ impl Jumps {
                 }
             }
         }
+        self.newly_outdated += self.outdated.len() - known;
     }
 
-    /// Whether so many jumps are outdated that measuring all is quicker. It also bounds their list.
+    /// Whether this tick has so many edits that measuring all jumps is quicker than following each.
     fn is_swamped(&self, grid: &Grid) -> bool {
-        self.outdated.len() > grid.len() / 4
+        self.newly_outdated > grid.len() / 4
     }
 
     /// Call after the last [`Self::update`] of a tick. Tells whether it had to measure every jump again.
     pub fn settle(&mut self, grid: &Grid) -> bool {
         let is_swamped = self.is_swamped(grid);
         if is_swamped {
-            self.outdated = Vec::new();
+            (self.outdated, self.unswept) = (Vec::new(), 0..0);
             self.sweep(grid, grid.area);
+        } else if self.outdated.len() > grid.len() / TILES_A_PASS {
+            (self.outdated, self.unswept) = (Vec::new(), Sweeper::passes(grid.area));
         }
+        self.newly_outdated = 0;
         is_swamped
     }
 
+    /// About how much work it takes until it is ready.
+    pub fn repair_cost(&self, grid: &Grid) -> Work {
+        let tiles = self.unswept.len() * grid.area.size().x as usize / 2 + self.outdated.len() * TILES_A_PASS;
+        tiles as Work * work::LEADS
+    }
+
     pub fn repair(&mut self, grid: &Grid, work: &mut Work) {
+        while *work > 0
+            && let Some(pass) = self.unswept.next()
+        {
+            *work -= work::LEADS * Work::from(grid.area.size().x) / 2 + work::JUMP;
+            self.sweep_along(grid, grid.area, pass..pass + 1, self.canonical.leading);
+        }
         while *work > 0
             && let Some((index, dir)) = self.outdated.pop()
         {
@@ -231,7 +252,19 @@ impl Jumps {
     }
 
     fn sweep(&mut self, grid: &Grid, area: Area) {
-        self.sweeper.sweep(&mut self.jump_table, grid, self.canonical, &self.neighbourhoods, area);
+        self.sweep_along(grid, area, Sweeper::passes(area), DirSet::ALL);
+    }
+
+    fn sweep_along(&mut self, grid: &Grid, area: Area, passes: Range<u32>, dirs: DirSet) {
+        self.sweeper.sweep(
+            &mut self.jump_table,
+            grid,
+            self.canonical,
+            &self.neighbourhoods,
+            area,
+            passes,
+            dirs,
+        );
     }
 
     /// Measures the jumps that lead to a tile along `dir` again, as far back as they change. Tells how
@@ -239,7 +272,7 @@ impl Jumps {
     fn pass_back(&mut self, grid: &Grid, mut next: u32, dir: Dir, work: &mut Work) -> i32 {
         let (direction, mut steps) = (JumpDirection::new(self.canonical, dir), 0);
         loop {
-            *work -= work::SWEEP;
+            *work -= work::PASS;
             let index = grid.neighbour(next, dir.opposite());
             let (moves, next_jumps) =
                 ([index, next].map(|index| grid.moves(index)), &self.jump_table[next as usize]);
@@ -287,7 +320,7 @@ mod tests {
                 },
             );
             let anew = |grid: &Grid| {
-                let mut jumps = Jumps::new(grid).unwrap();
+                let mut jumps = Jumps::new(grid);
                 jumps.update(grid, area, &[], |_| {});
                 jumps
             };

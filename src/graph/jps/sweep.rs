@@ -20,8 +20,13 @@ pub(super) struct Sweeper {
 }
 
 impl Sweeper {
-    /// Each jump follows from that of the next tile, and a leading one from the trailing ones there too, which
-    /// fixes the order.
+    /// All the passes over an area: one over each row from the last to the first, and then one back.
+    pub fn passes(area: Area) -> Range<u32> {
+        0..2 * area.size().y as u32
+    }
+
+    /// Measures the jumps along `dirs`, in some of the passes. Each jump follows from that of the next tile, and a
+    /// leading one from the trailing ones there too, which fixes the order.
     pub fn sweep(
         &mut self,
         table: &mut [JumpDistances],
@@ -29,16 +34,22 @@ impl Sweeper {
         canonical: &CanonicalSuccessors,
         neighbourhoods: &NeighbourhoodMap,
         area: Area,
+        passes: Range<u32>,
+        dirs: DirSet,
     ) {
-        let CanonicalSuccessors { leading, trailing, .. } = *canonical;
+        let (leading, trailing) = (canonical.leading & dirs, canonical.trailing & dirs);
         let upwards = |least: i32| DirSet::heading(|to| to.y >= least);
         let first = [trailing & upwards(0), leading & upwards(1)];
         let second = [trailing.without(first[0]), leading.without(first[1])];
         self.lands.resize(area.size().x as usize, false);
         self.jumps.resize(area.size().x as usize, JumpDistance::WALL);
-        let rows =
-            grid.rows(area).rev().map(|row| (row, first)).chain(grid.rows(area).map(|row| (row, second)));
-        for (row, [trailing, leading]) in rows {
+        for pass in passes {
+            let (y, [trailing, leading]) = match pass as i32 - area.size().y {
+                back @ 0.. => (area.min.y + back, second),
+                _ => (area.max.y - pass as i32, first),
+            };
+            let start = grid.index(area.min.with_y(y));
+            let row = start..start + area.size().x as u32;
             for dir in trailing {
                 self.sweep_row::<false>(
                     table,

@@ -15,20 +15,21 @@
 //! only a wave of sweeps that lower entries until that holds again.
 
 mod bounds;
+mod lasting;
 mod metric;
 mod row;
 mod sweep;
 mod table;
 
-use self::{metric::LinkEnds, row::LANES, table::Table};
+use self::{lasting::LastingGrid, metric::LinkEnds, row::LANES, table::Table};
 use super::{
     jps::Jumps,
     pages::PageQueue,
-    regions::Regions,
+    regions::{RegionId, Regions},
     tiles::Grid,
     work::{self, Work},
 };
-use crate::grid::Change;
+use crate::grid::{Area, Change};
 use bevy::math::IVec2;
 pub(crate) use bounds::LandmarkBounds;
 pub(crate) use metric::InnerLink;
@@ -46,6 +47,10 @@ enum Build {
 
 pub(crate) struct Landmarks {
     table: Table,
+    /// What the table measures in place of the grid. It is made once edits have paid for the copy.
+    lasting: Option<Box<LastingGrid>>,
+    /// The edits that have hindered a step while there was no such copy.
+    hindrances: u64,
     /// All ones in each finished lane.
     finished: Row,
     /// What the links of negative length add up to. The tables count them as 0, so every bound is lowered by it.
@@ -56,6 +61,8 @@ pub(crate) struct Landmarks {
     front: PageQueue,
     /// The pages in which searches may stop on other tiles than before.
     reshaped: PageQueue,
+    /// The same, for hindrances that may pass. They wait until there is nothing else to build.
+    disturbed: PageQueue,
     build: Option<Build>,
     /// The lane that is being built, or is next.
     lane: usize,
@@ -66,8 +73,21 @@ pub(crate) struct Landmarks {
 impl Landmarks {
     pub fn new(grid: &Grid) -> Self {
         let table = Table::new(grid);
-        let [broken, front, reshaped] = [(); _].map(|()| PageQueue::new(table.rows.layout.len()));
-        Self { table, finished: Row::ZERO, slack: 0, broken, front, reshaped, build: None, lane: 0, wear: 0 }
+        let [broken, front, reshaped, disturbed] = [(); _].map(|()| PageQueue::new(table.rows.layout.len()));
+        Self {
+            table,
+            lasting: None,
+            hindrances: 0,
+            finished: Row::ZERO,
+            slack: 0,
+            broken,
+            front,
+            reshaped,
+            disturbed,
+            build: None,
+            lane: 0,
+            wear: 0,
+        }
     }
 
     /// Whether the bounds are valid, and worth reading.
@@ -80,6 +100,7 @@ impl Landmarks {
     pub fn is_ready(&self, grid: &Grid) -> bool {
         self.is_usable()
             && self.reshaped.is_empty()
+            && self.disturbed.is_empty()
             && self.finished == Row::MAX
             && self.wear < lane_life(grid)
     }
@@ -104,19 +125,39 @@ impl Landmarks {
 
     /// Follows an edit. If it eased a step, bounds are not usable until [`Self::repair`] has dealt with it.
     pub fn note(&mut self, grid: &Grid, change: Change) {
-        self.table.rows.layout.over(change.area.grown(2)).for_each(|page| self.reshaped.push(page));
+        let Some(mut lasting) = self.lasting.take() else {
+            self.hindrances += u64::from(change.hindered);
+            return self.note_measured(grid, change);
+        };
+        self.table.rows.layout.over(change.area.grown(2)).for_each(|page| self.disturbed.push(page));
+        let mut changes = Vec::new();
+        // A link can get shorter as one of its ends gets dearer.
+        lasting.follow(grid, change.area, |index| self.table.links.has(index), &mut changes);
+        changes.into_iter().for_each(|change| self.note_measured(&lasting.grid, change));
+        self.lasting = Some(lasting);
+    }
+
+    /// Follows a change to the grid that the table measures.
+    fn note_measured(&mut self, grid: &Grid, change: Change) {
+        for area in grid.images_of(change.area) {
+            self.note_area(grid, area, change.eased);
+        }
+    }
+
+    fn note_area(&mut self, grid: &Grid, area: Area, is_eased: bool) {
+        self.table.rows.layout.over(area.grown(2)).for_each(|page| self.reshaped.push(page));
         let is_live = self.live_lanes() != Row::ZERO;
         if is_live {
-            self.wear = (self.wear + change.area.count()).min(lane_life(grid) * LANES as u64);
+            self.wear = (self.wear + area.count()).min(lane_life(grid) * LANES as u64);
         }
-        if is_live && change.eased {
+        if is_live && is_eased {
             // A step across the seam is in no cell, and is swept from both its ends.
             let margin = i32::from(!grid.rules.wrap.is_none());
-            self.table.cells_over(change.area.grown(margin)).for_each(|page| self.broken.push(page));
+            self.table.cells_over(area.grown(margin)).for_each(|page| self.broken.push(page));
         }
         // The length of a link depends on the costs of both its ends.
         let (table, mut is_at_link) = (&self.table, false);
-        if let Some(area) = change.area.overlap(grid.area).filter(|_| !table.links.list.is_empty()) {
+        if let Some(area) = area.overlap(grid.area).filter(|_| !table.links.list.is_empty()) {
             for point in area.points().filter(|&point| table.links.has(grid.index(point))) {
                 is_at_link = true;
                 if is_live {
@@ -143,6 +184,12 @@ impl Landmarks {
             }
         }
         self.wear += old.list.iter().filter(|end| is_live && lacks(new, end)).count() as u64;
+        // The ends of links cost in the copy what they really do.
+        if let Some(lasting) = &self.lasting {
+            let ends = new.list.iter().map(|end| end.0);
+            let stale: Vec<u32> = ends.filter(|&end| lasting.grid.cost(end) != grid.cost(end)).collect();
+            stale.into_iter().for_each(|end| self.note(grid, Change::anything(Area::point(grid.point(end)))));
+        }
     }
 
     fn measure_slack(&mut self, grid: &Grid) {
@@ -152,7 +199,19 @@ impl Landmarks {
         self.slack = deficits.fold(0, |sum, deficit| (sum + deficit).min(1 << 20));
     }
 
+    /// Calls `task` with the grid that the table measures.
+    fn on_measured<T>(&mut self, real: &Grid, task: impl FnOnce(&mut Self, &Grid) -> T) -> T {
+        let lasting = self.lasting.take();
+        let result = task(self, lasting.as_ref().map_or(real, |lasting| &lasting.grid));
+        self.lasting = lasting;
+        result
+    }
+
     pub fn repair(&mut self, grid: &Grid, jumps: Option<&Jumps>, work: &mut Work) {
+        self.on_measured(grid, |landmarks, measured| landmarks.sweep_broken(measured, jumps, work));
+    }
+
+    fn sweep_broken(&mut self, grid: &Grid, jumps: Option<&Jumps>, work: &mut Work) {
         while *work > 0
             && let Some(page) = self.broken.pop()
         {
@@ -180,21 +239,46 @@ impl Landmarks {
     }
 
     /// Builds missing lanes, and replaces worn ones in turn. Tells whether it took a lane away,
-    /// which invalidates the landmark bounds of searches under way.
+    /// which invalidates the landmark bounds of searches under way. Call once a tick.
     pub fn build(&mut self, grid: &Grid, jumps: Option<&Jumps>, regions: &Regions, work: &mut Work) -> bool {
+        let mut lasted = Vec::new();
+        match &mut self.lasting {
+            Some(lasting) => lasting.age(grid, &mut lasted, work),
+            None if self.hindrances >= lane_life(grid) => {
+                *work -= work::COPY * grid.len() as Work / 4;
+                self.lasting = Some(LastingGrid::new(grid));
+            }
+            None => {}
+        }
+        self.on_measured(grid, |landmarks, measured| {
+            lasted.into_iter().for_each(|change| landmarks.note_measured(measured, change));
+            landmarks.build_lanes(measured, jumps, |point| regions.at(grid, point), work)
+        })
+    }
+
+    fn build_lanes(
+        &mut self,
+        grid: &Grid,
+        jumps: Option<&Jumps>,
+        region_at: impl Fn(IVec2) -> Option<RegionId>,
+        work: &mut Work,
+    ) -> bool {
         let mut took_lane = false;
         while *work > 0 && self.broken.is_empty() {
             if let Some(page) = self.reshaped.pop() {
                 if self.lay_out(grid, jumps, page, work) {
                     self.sweep(grid, page, self.live_lanes(), work);
-                    self.repair(grid, jumps, work);
+                    self.sweep_broken(grid, jumps, work);
                     // A search that is under way must not read entries that are yet to be lowered.
                     took_lane |= !self.broken.is_empty();
                 }
                 continue;
             }
             match &mut self.build {
-                None if self.finished == Row::MAX && self.wear < lane_life(grid) => break,
+                None if self.finished == Row::MAX && self.wear < lane_life(grid) => {
+                    let Some(page) = self.disturbed.pop() else { break };
+                    self.reshaped.push(page);
+                }
                 None => {
                     if std::mem::take(&mut self.finished.0[self.lane]) != 0 {
                         self.wear = self.wear.saturating_sub(lane_life(grid));
@@ -208,9 +292,7 @@ impl Landmarks {
                     for (point, row) in self.table.rows.items_mut(*next_page) {
                         *work -= 2 * work::SWEEP;
                         row.0[self.lane] = u16::MAX;
-                        if grid.is_open(grid.index(point))
-                            && let Some(region) = regions.at(grid, point)
-                        {
+                        if let Some(region) = region_at(point) {
                             farthest.resize(farthest.len().max(region as usize + 1), None);
                             let (best, remoteness) =
                                 (&mut farthest[region as usize], remoteness(*row, self.finished));
@@ -246,7 +328,10 @@ impl Landmarks {
     }
 
     pub fn bytes(&self) -> usize {
-        self.table.bytes() + self.broken.bytes() + self.front.bytes() + self.reshaped.bytes()
+        let queues = [&self.broken, &self.front, &self.reshaped, &self.disturbed].map(PageQueue::bytes);
+        self.table.bytes()
+            + self.lasting.as_ref().map_or(0, |lasting| lasting.bytes())
+            + queues.iter().sum::<usize>()
     }
 }
 

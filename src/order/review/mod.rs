@@ -24,6 +24,7 @@ use crate::{
     grid::{Area, Dir, Site},
     map::{Locator, Maps, Placements, Profile, ProfileGraph, ProfileGraphs, Status},
     path::{Path, Stride},
+    schedule::WorkLeft,
     search::{GoalSet, Margin},
 };
 pub(crate) use harm::{Harm, harm_to};
@@ -32,10 +33,6 @@ pub(crate) use harm::{Harm, harm_to};
 pub(crate) const CALM_TICKS: u32 = 20;
 /// The side of the square blocks by which edits are recorded.
 const BLOCK: i32 = 8;
-
-/// The work that is left of this tick's budget.
-#[derive(Resource, Default)]
-pub(crate) struct WorkLeft(pub Work);
 
 #[derive(Resource, Default)]
 pub(super) struct Reviews {
@@ -148,9 +145,9 @@ pub(super) fn review_paths(
             && let Some((request, goal_map)) = order.request.as_ref().zip(order.goal_map)
         {
             order.goals = resolutions
-                .goals(request, goal_map, path.unit_size, locator, &mut 0)
+                .goals(request, goal_map, path.unit_size, locator)
                 .unwrap_or(GoalSet::none(path.unit_size));
-            order.filter = resolutions.filter(&request.rules, goal_map, path.unit_size, locator, &mut 0);
+            order.filter = resolutions.filter(&request.rules, goal_map, path.unit_size, locator);
         }
 
         let ReviewState { checked_on, steps_taken, .. } = order.review;

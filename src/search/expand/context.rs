@@ -95,8 +95,7 @@ impl<'a> SearchContext<'a> {
             is_filtered,
             has_exceptions: is_filtered || !nav_grid.grid.is_regular(),
             targets,
-            has_only_points: !is_filtered
-                && targets.iter().all(|(_, target)| target.area.min == target.area.max),
+            has_only_points: !is_filtered && JumpTargets::are_points(targets),
         }
     }
 }

@@ -227,7 +227,7 @@ impl<'a, E: Estimator, T> GridExpander<'a, E, T> {
         if arrival != Arrival::START && filter.at(nav_grid.site(here.id)).ends_move() {
             return false;
         }
-        frontier.work -= if filter.is_empty() { work::EXPAND } else { work::RULES };
+        frontier.work -= work::RAYS + if filter.is_empty() { work::EXPAND } else { work::RULES };
         nav_grid.for_each_step(here.index, filter, |dir, next, point, cost| {
             self.context.offer_tile(&here, dir, next, point, cost.into(), self.estimator, frontier)
         });

@@ -4,7 +4,10 @@ use bevy::math::IVec2;
 use prefetch_index::prefetch_index;
 use smallvec::SmallVec;
 
-use super::context::{GridContext, Here};
+use super::{
+    context::{GridContext, Here},
+    jump_targets::NearTarget,
+};
 use crate::{
     graph::{Corner, Edge, JumpDistances, Jumps, ListedEdge, NodeId, Stops, Work, work},
     grid::DirSet,
@@ -59,6 +62,7 @@ impl GridContext<'_> {
             let (target, arrival, cost) =
                 (edge.target(), Arrival::step(edge.last()), cost + u64::from(edge.cost));
             if !edge.is_to_corner() {
+                frontier.work -= work::RAYS;
                 frontier.offer(
                     from,
                     self.tile(target),
@@ -147,7 +151,9 @@ impl GridContext<'_> {
         // The edges are gathered first, so that the waits for memory overlap.
         let mut edges = SmallVec::new();
         if !self.has_only_points {
-            let stops = TargetStops { context: self, jumps, from: here.point };
+            let origin = jumps.canonical.axes.each_ref().map(|axis| axis.read(here.point));
+            let targets = self.targets.iter().map(|(_, target)| target.seen_from(origin)).collect();
+            let stops = TargetStops { context: self, jumps, from: here.point, targets };
             self.gather(here, dirs, jumps, &stops, &mut edges, &mut frontier.work);
         } else if !self.head_for_goals(here, dirs, jumps, frontier) {
             self.gather(here, dirs, jumps, &(), &mut edges, &mut frontier.work);
@@ -207,16 +213,13 @@ struct TargetStops<'a> {
     context: &'a GridContext<'a>,
     jumps: &'a Jumps,
     from: IVec2,
+    targets: SmallVec<NearTarget, 8>,
 }
 
 impl Stops for TargetStops<'_> {
     #[inline(always)]
     fn limit(&self, offset: IVec2, dirs: DirSet, distances: JumpDistances) -> JumpDistances {
-        let limits = self
-            .context
-            .targets
-            .iter()
-            .map(|(_, target)| target.limits(self.jumps.canonical, self.from + offset));
+        let limits = self.targets.iter().map(|target| target.limits(self.jumps.canonical, offset));
         limits.fold(distances, |distances, limits| distances.limited(dirs, limits))
     }
 

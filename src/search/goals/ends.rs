@@ -1,11 +1,16 @@
 //! Turns the goals of a query into the tiles on which its route may end.
 
+use std::cmp::Reverse;
+
 use bevy::math::IVec2;
 
-use super::{Margin, targets::Target};
+use super::{
+    Margin,
+    targets::{Target, Targets},
+};
 use crate::{
     graph::{NavGraph, Reach, Spot, Work, work},
-    grid::Area,
+    grid::{Area, Site},
     search::{
         heuristic::GoalBound,
         mode::Search,
@@ -21,6 +26,9 @@ pub(crate) struct End {
     pub goal: usize,
 }
 
+/// A search is first tried for about so many ends, and then for four times as many in each further try.
+const FIRST_BATCH: usize = 16;
+
 #[derive(Default)]
 pub(crate) struct Ends {
     /// Those of one goal come in a row.
@@ -28,88 +36,93 @@ pub(crate) struct Ends {
     /// No goal can be reached, and the ends are the tiles nearest to one.
     pub falls_short: bool,
     reach: Reach,
-    /// The targets that have been looked at: those within this many columns and rows of the start. `None` is all.
-    radius: Option<u32>,
+    /// Some end is open, so the goals are not what is blocked.
+    is_any_open: bool,
+    /// The targets that have been taken up: those within this many columns and rows of a tile. `None` is all.
+    taken: Option<(Site, u32)>,
+    /// The positions of those of them that are yet to be looked at, last first.
+    pending: Vec<u32>,
     /// Ends that are left out for now, each with the least that it could cost.
     postponed: Vec<(u64, End)>,
-    near: Vec<Target>,
 }
 
 impl Ends {
-    /// Finds ends that the regions say can be reached from `start`. Of many goals, it looks only at the nearer.
+    /// Starts on a new query. Of many goals, it takes up only those round the nearest.
+    #[inline]
+    pub fn begin(&mut self, graph: &NavGraph, query: &SearchQuery, start: Spot, work: &mut Work) {
+        self.list.clear();
+        self.pending.clear();
+        self.postponed.clear();
+        (self.falls_short, self.is_any_open, self.taken) = (false, false, None);
+        self.reach.start(graph, start, query.exits.iter().filter_map(|exit| graph.spot(exit.site())));
+        let targets = &query.goals.targets;
+        if let Targets::One(only) = *targets {
+            return self.add(only, graph, query, start, work);
+        }
+        let topology = graph.nav_grids()[start.nav_grid].grid.rules.topology;
+        let may_postpone = targets.has_choice() && query.may_postpone_ends();
+        let nearest =
+            if may_postpone { targets.nearest(query.start, topology, u64::MAX, work) } else { None };
+        self.take_up(nearest.map(|(site, _)| (site, 4)), targets, work);
+    }
+
+    /// Finds ends that the regions say can be reached from `start`, or returns `None` when `work` runs out.
+    #[inline]
     pub fn gather(
         &mut self,
         graph: &NavGraph,
         query: &SearchQuery,
         start: Spot,
         work: &mut Work,
-    ) -> Result<(), Failure> {
-        self.list.clear();
-        self.postponed.clear();
-        self.falls_short = false;
-        self.reach.start(graph, start, query.exits.iter().filter_map(|exit| graph.spot(exit.site())));
-        let mut failure = Failure::GoalBlocked;
-        if query.goals.targets.has_choice() && query.may_postpone_ends() {
-            let widest = graph.nav_grids()[start.nav_grid].grid.area.size().max_element() as u32;
-            self.radius = Some(0);
-            let mut known = None;
-            while self.list.is_empty()
-                && let Some(radius) = self.radius
+    ) -> Option<Result<(), Failure>> {
+        let targets = &query.goals.targets;
+        loop {
+            if let Some(position) = self.pending.pop() {
+                self.add(targets[position as usize], graph, query, start, work);
+                if self.list.len() >= FIRST_BATCH && targets.has_choice() && query.may_postpone_ends() {
+                    break;
+                }
+                (*work > 0).then_some(())?;
+            } else if let Some((centre, radius)) = self.taken
+                && self.list.is_empty()
             {
-                self.radius = (radius < widest).then_some(2 * radius + 4);
-                self.add_beyond(known, graph, query, start, &mut failure, work);
-                known = self.radius;
-            }
-        } else {
-            self.radius = None;
-            for &target in query.goals.targets.iter() {
-                self.add(target, graph, query, start, &mut failure, work);
+                let widest = graph.nav_grids()[start.nav_grid].grid.area.size().max_element() as u32;
+                self.take_up((radius < widest).then_some((centre, 2 * radius)), targets, work);
+            } else {
+                break;
             }
         }
         if self.list.is_empty() && query.or_nearest {
             self.gather_nearest(graph, query, work);
         }
-        if self.list.is_empty() { Err(failure) } else { Ok(()) }
+        let failure = if self.is_any_open { Failure::Unreachable } else { Failure::GoalBlocked };
+        Some(if self.list.is_empty() { Err(failure) } else { Ok(()) })
     }
 
-    /// Adds the ends of the targets within the radius, but for those within the `known` one.
-    fn add_beyond(
-        &mut self,
-        known: Option<u32>,
-        graph: &NavGraph,
-        query: &SearchQuery,
-        start: Spot,
-        failure: &mut Failure,
-        work: &mut Work,
-    ) {
-        let (mut near, targets) = (std::mem::take(&mut self.near), &query.goals.targets);
-        let is_new = |target: &Target| {
-            let apart = (target.site.point - start.point).abs().max_element() as u32;
-            target.site.map != query.start.map || known.is_none_or(|known| apart > known)
-        };
-        match self.radius {
-            Some(radius) => {
-                let looked_at = targets
-                    .for_each_near(query.start, radius, |target| near.extend(Some(target).filter(is_new)));
-                *work -= work::SWEEP * looked_at as Work;
-                near.sort_unstable_by_key(|target| (target.goal, target.site.point.to_array()));
+    /// Makes the targets within some columns and rows of a tile pending, or all, but for those that were taken before.
+    fn take_up(&mut self, around: Option<(Site, u32)>, targets: &Targets, work: &mut Work) {
+        let is_within = |gap: IVec2, radius: u32| gap.abs().max_element() as u32 <= radius;
+        let taken = std::mem::replace(&mut self.taken, around);
+        let mut take = |position: usize| {
+            let site = targets[position].site;
+            if taken.is_none_or(|(centre, radius)| {
+                site.map != centre.map || !is_within(site.point - centre.point, radius)
+            }) {
+                self.pending.push(position as u32);
             }
-            None => near.extend(targets.iter().copied().filter(is_new)),
+        };
+        match around {
+            Some((centre, radius)) => {
+                targets.for_each_where(centre, |gap| is_within(gap, radius), work, take)
+            }
+            None => (0..targets.len()).rev().for_each(&mut take),
         }
-        near.drain(..).for_each(|target| self.add(target, graph, query, start, failure, work));
-        self.near = near;
+        *work -= work::SWEEP * self.pending.len() as Work;
+        self.pending.sort_unstable_by_key(|&position| Reverse(position));
     }
 
     #[inline]
-    fn add(
-        &mut self,
-        target: Target,
-        graph: &NavGraph,
-        query: &SearchQuery,
-        start: Spot,
-        failure: &mut Failure,
-        work: &mut Work,
-    ) {
+    fn add(&mut self, target: Target, graph: &NavGraph, query: &SearchQuery, start: Spot, work: &mut Work) {
         // The textbook learns that a goal is walled off by running out of nodes, which is worth watching.
         let is_blind = matches!(query.search, Search::Textbook(_)) && !query.or_nearest;
         // An open goal is not what is blocked, if no step leads to it.
@@ -118,14 +131,14 @@ impl Ends {
                 .nav_grid_at(target.site)
                 .is_some_and(|nav_grid| nav_grid.tiles().cost_at(target.site.point) != 0)
         {
-            *failure = Failure::Unreachable;
+            self.is_any_open = true;
         }
         query.goals.for_each_place(target, graph, &query.filter, |spot| {
             *work -= work::RESOLVE;
             // A unit that is on its goal is there, whatever was built over it.
             let stays = spot == start && query.goals.margin == Margin::Exact && !query.or_nearest;
             if (stays || graph.cost(spot) != 0) && query.allows_stop(graph, spot.id) {
-                *failure = Failure::Unreachable;
+                self.is_any_open = true;
                 if is_blind || spot == start || self.reach.includes(graph, spot, work) {
                     self.list.push(End { spot, goal: target.goal });
                 }
@@ -134,9 +147,9 @@ impl Ends {
     }
 
     /// A search is steered poorly by many goals, so it begins with the one that looks cheapest.
-    pub fn postpone_the_farther(&mut self, graph: &NavGraph, start: Spot) {
+    pub fn postpone_the_farther(&mut self, graph: &NavGraph, start: Spot, work: &mut Work) {
         if self.list.first().map(|end| end.goal) != self.list.last().map(|end| end.goal) {
-            self.postponed.extend(self.list.drain(..).map(|end| (least_cost(graph, start, end.spot), end)));
+            self.postpone(0, graph, start, work);
             let first = self.postponed.iter().min_by_key(|(least, _)| *least).map(|(_, end)| end.goal);
             self.list.extend(
                 self.postponed.extract_if(.., |(_, end)| Some(end.goal) == first).map(|(_, end)| end),
@@ -144,36 +157,49 @@ impl Ends {
         }
     }
 
-    /// Brings in the other ends that could cost less than `cost`, and tells whether there were any.
+    /// Postpones all but the first so many ends.
+    fn postpone(&mut self, kept: usize, graph: &NavGraph, start: Spot, work: &mut Work) {
+        *work -= 3 * work::RAYS * (self.list.len() - kept) as Work;
+        self.postponed.extend(self.list.drain(kept..).map(|end| (least_cost(graph, start, end.spot), end)));
+    }
+
+    /// Brings in the best of the other ends that could cost less than `cost`, and tells whether there were any.
+    /// Returns `None` when `work` runs out.
+    #[inline]
     pub fn recall_those_under(
         &mut self,
         cost: u32,
         graph: &NavGraph,
         query: &SearchQuery,
         work: &mut Work,
-    ) -> bool {
-        let (known, cost) =
-            (self.list.len(), u64::from(cost).min(query.max_cost.unwrap_or(u64::MAX).saturating_add(1)));
-        if let Some(radius) = self.radius
-            && let Some(start) = graph.spot(query.start)
-        {
-            let step =
-                graph.nav_grids()[start.nav_grid].least_walk(Area::point(IVec2::ZERO), Area::point(IVec2::X));
-            let may_link = graph.least_cost_through_link((query.start.map, Area::point(start.point))) < cost;
-            let wider = radius.max(((cost / step) as u32).saturating_add(query.goals.reach()));
-            let around = Area::point(start.point).grown(wider.min(1 << 20) as i32);
-            let wrap = graph.wrap_of(query.start.map);
-            let may_wrap = [around.min, around.max].into_iter().any(|corner| wrap.fold(corner) != corner);
-            self.radius = (!may_link && !may_wrap).then_some(wider);
-            self.add_beyond(Some(radius), graph, query, start, &mut Failure::Unreachable, work);
-            self.postponed
-                .extend(self.list.drain(known..).map(|end| (least_cost(graph, start, end.spot), end)));
-            // No later search of this query finds a dearer route, so the other targets never matter.
-            self.radius = None;
+    ) -> Option<bool> {
+        if self.taken.is_none() && self.pending.is_empty() && self.postponed.is_empty() {
+            return Some(false);
         }
-        self.list.extend(self.postponed.drain(..).filter(|&(least, _)| least < cost).map(|(_, end)| end));
-        *work -= work::OPEN * (self.list.len() - known) as Work;
-        self.list.len() > known
+        let cost = u64::from(cost).min(query.max_cost.unwrap_or(u64::MAX).saturating_add(1));
+        let (start, targets, known) = (graph.spot(query.start)?, &query.goals.targets, self.list.len());
+        if self.taken.is_some() {
+            self.take_up(
+                radius_under(cost, graph, query, start).map(|radius| (query.start, radius)),
+                targets,
+                work,
+            );
+            // No later search of this query finds a dearer route, so the other targets never matter.
+            self.taken = None;
+        }
+        while let Some(position) = self.pending.pop() {
+            self.add(targets[position as usize], graph, query, start, work);
+            self.postpone(known, graph, start, work);
+            self.postponed.pop_if(|&mut (least, _)| least >= cost);
+            (*work > 0).then_some(())?;
+        }
+        self.postponed.retain(|&(least, _)| least < cost);
+        let (mut bounds, batch): (Vec<u64>, _) =
+            (self.postponed.iter().map(|end| end.0).collect(), FIRST_BATCH + 3 * known);
+        let most = if bounds.len() > batch { *bounds.select_nth_unstable(batch).1 } else { cost };
+        self.list.extend(self.postponed.extract_if(.., |&mut (least, _)| least <= most).map(|(_, end)| end));
+        *work -= work::SWEEP * bounds.len() as Work + 3 * work::RAYS * self.list.len() as Work;
+        Some(self.list.len() > known)
     }
 
     /// If the goal is so near that a search had better begin without landmarks, the most that a route
@@ -229,6 +255,17 @@ impl Ends {
             }
         }
     }
+}
+
+/// How many columns and rows away a target can be that costs less than `cost` to reach, unless it can be anywhere.
+fn radius_under(cost: u64, graph: &NavGraph, query: &SearchQuery, start: Spot) -> Option<u32> {
+    let step = graph.nav_grids()[start.nav_grid].least_walk(Area::point(IVec2::ZERO), Area::point(IVec2::X));
+    let may_link = graph.least_cost_through_link((query.start.map, Area::point(start.point))) < cost;
+    let radius = ((cost / step) as u32).saturating_add(query.goals.reach());
+    let (around, wrap) =
+        (Area::point(start.point).grown(radius.min(1 << 20) as i32), graph.wrap_of(query.start.map));
+    let may_wrap = [around.min, around.max].into_iter().any(|corner| wrap.fold(corner) != corner);
+    (!may_link && !may_wrap).then_some(radius)
 }
 
 /// A lower bound on the cost between two tiles.

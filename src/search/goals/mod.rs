@@ -2,8 +2,7 @@
 
 mod ends;
 mod targets;
-
-use std::cell::Cell;
+mod tree;
 
 use bevy::{
     math::{IVec2, Vec2Swizzles},
@@ -11,11 +10,11 @@ use bevy::{
 };
 
 use crate::{
-    graph::{NavGraph, NavGrid, NodeId, QueryFilter, Spot, Work, work},
-    grid::{Area, Dir, Site, StepRules, Topology},
+    graph::{NavGraph, NavGrid, NodeId, QueryFilter, Spot, Work},
+    grid::{Area, Dir, Site, StepRules},
 };
 pub(crate) use ends::{End, Ends};
-pub(crate) use targets::{Target, Targets};
+pub(crate) use targets::{Target, TargetList, Targets};
 
 /// How near to a goal is near enough, in steps from the unit's body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Reflect)]
@@ -159,16 +158,14 @@ impl GoalSet {
 
     /// The squared straight-line distance from a place to the nearest target, if that is below `best`.
     pub fn distance_below(&self, place: Site, rules: &StepRules, best: u64, work: &mut Work) -> Option<u64> {
-        let (least, topology) = (Cell::new(best), rules.topology);
-        // On hexes a line can be half as long, squared, as its columns and rows make it seem.
-        let shrink = if topology == Topology::Hex { 2 } else { 1 };
-        let is_near = |gap: IVec2| gap.as_i64vec2().length_squared() as u64 / shrink < least.get();
-        for point in rules.wrap.shifts().map(|shift| place.point + shift) {
-            let looked_at = self.targets.for_each_where(place.at(point), is_near, |target| {
-                least.update(|least| least.min(topology.length_squared(target.site.point - point)));
-            });
-            *work -= work::SWEEP * looked_at as Work;
-        }
-        Some(least.get()).filter(|&least| least < best)
+        rules.wrap.shifts().fold(None, |least, shift| {
+            let nearer = self.targets.nearest(
+                place.at(place.point + shift),
+                rules.topology,
+                least.unwrap_or(best),
+                work,
+            );
+            nearer.map(|(_, distance)| distance).or(least)
+        })
     }
 }

@@ -1,14 +1,20 @@
-//! The tiles of a query's goals, with a k-d tree (Bentley, 1975) to find the near ones among many.
+//! The tiles of a query's goals.
 
 use std::{
+    cell::Cell,
     hash::{Hash, Hasher},
     ops::Deref,
     sync::{Arc, OnceLock},
 };
 
 use bevy::math::IVec2;
+use smallvec::SmallVec;
 
-use crate::grid::{Area, Site};
+use super::tree::{LEAF, Tree};
+use crate::{
+    graph::{Work, work},
+    grid::{Site, Topology},
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Target {
@@ -16,6 +22,9 @@ pub(crate) struct Target {
     /// The position of its goal among those that the game gave.
     pub goal: usize,
 }
+
+/// Targets that are being gathered.
+pub(crate) type TargetList = SmallVec<Target, 1>;
 
 /// In the order of their goals, and those of one goal row by row. Clones share their memory.
 #[derive(Clone, Debug, Default)]
@@ -29,19 +38,22 @@ pub(crate) enum Targets {
 #[derive(Debug)]
 pub(crate) struct ManyTargets {
     list: Vec<Target>,
-    /// By map. Each slice has its median in the middle, by x and by y in turn. With it is the rectangle round all.
-    tree: OnceLock<(Vec<Target>, Option<Area>)>,
+    tree: OnceLock<Tree>,
 }
 
-const LEAF: usize = 8;
+impl ManyTargets {
+    fn tree(&self) -> &Tree {
+        self.tree.get_or_init(|| Tree::new(self.list.len(), |position| self.list[position].site.point))
+    }
+}
 
-impl From<&[Target]> for Targets {
+impl From<TargetList> for Targets {
     #[inline]
-    fn from(targets: &[Target]) -> Self {
+    fn from(targets: TargetList) -> Self {
         match *targets {
             [] => Self::None,
             [only] => Self::One(only),
-            _ => Self::Many(Arc::new(ManyTargets { list: targets.to_vec(), tree: OnceLock::new() })),
+            _ => Self::Many(Arc::new(ManyTargets { list: targets.into_vec(), tree: OnceLock::new() })),
         }
     }
 }
@@ -89,14 +101,14 @@ impl Targets {
 
     /// With other targets for some goals, which come in order.
     pub fn with_changes(&self, changes: &[(usize, impl Deref<Target = [Target]>)]) -> Self {
-        let (mut new, mut rest) = (Vec::with_capacity(self.len()), &**self);
+        let (mut new, mut rest) = (TargetList::with_capacity(self.len()), &**self);
         for (goal, targets) in changes {
-            new.extend_from_slice(&rest[..rest.partition_point(|target| target.goal < *goal)]);
-            new.extend_from_slice(targets);
+            new.extend(&rest[..rest.partition_point(|target| target.goal < *goal)]);
+            new.extend(&**targets);
             rest = &rest[rest.partition_point(|target| target.goal <= *goal)..];
         }
-        new.extend_from_slice(rest);
-        new[..].into()
+        new.extend(rest);
+        new.into()
     }
 
     /// Those that `old` lacks.
@@ -111,77 +123,70 @@ impl Targets {
         new
     }
 
-    /// Calls `each` with the targets on the map of `centre` that are within `radius` columns and rows of it.
-    /// Returns how many were looked at.
-    pub fn for_each_near(&self, centre: Site, radius: u32, each: impl FnMut(Target)) -> usize {
-        self.for_each_where(centre, |gap| gap.abs().max_element() as u32 <= radius, each)
+    /// Builds what finds the near ones, which the first search for some would otherwise do without a charge.
+    pub fn index(&self, work: &mut Work) {
+        if let Self::Many(many) = self
+            && many.list.len() > LEAF
+            && many.tree.get().is_none()
+        {
+            *work -= work::SORT * many.list.len() as Work;
+            many.tree();
+        }
     }
 
-    /// The same for those whose offset from `centre` is near enough, roughly the nearest first. `is_near` is
-    /// also given the least offset of a rectangle, and may grow stricter.
+    /// Calls `each` with the targets on the map of `centre` that are within `radius` columns and rows of it.
+    pub fn for_each_near(&self, centre: Site, radius: u32, mut each: impl FnMut(Target)) {
+        let is_near = |gap: IVec2| gap.abs().max_element() as u32 <= radius;
+        self.for_each_where(centre, is_near, &mut 0, |position| each(self[position]));
+    }
+
+    /// The same with the positions of those that [`Tree::visit`] finds.
     pub fn for_each_where(
         &self,
         centre: Site,
         is_near: impl Fn(IVec2) -> bool,
-        each: impl FnMut(Target),
-    ) -> usize {
-        let (tree, bounds) = match self {
-            Self::Many(many) => {
-                let (tree, bounds) = many.tree.get_or_init(|| {
-                    let mut tree = many.list.clone();
-                    tree.sort_by_key(|target| target.site.map);
-                    tree.chunk_by_mut(|a, b| a.site.map == b.site.map).for_each(|on_map| arrange(on_map, 0));
-                    let bounds = tree.iter().map(|target| Area::point(target.site.point)).reduce(Area::union);
-                    (tree, bounds)
-                });
-                (&tree[..], *bounds)
+        work: &mut Work,
+        mut each: impl FnMut(usize),
+    ) {
+        let mut each_on_map = |position: usize| {
+            if self[position].site.map == centre.map {
+                each(position);
             }
-            _ => (&**self, None),
         };
-        let on_map = &tree[tree.partition_point(|target| target.site.map < centre.map)..];
-        let on_map = &on_map[..on_map.partition_point(|target| target.site.map == centre.map)];
-        let gap = bounds.map_or_default(|bounds| bounds.gap_from(centre.point));
-        TreeWalk { centre: centre.point, is_near, each }.visit(on_map, 0, gap)
-    }
-}
-
-fn arrange(targets: &mut [Target], axis: usize) {
-    if targets.len() > LEAF {
-        let key = |target: &Target| (target.site.point[axis], target.site.point[1 - axis], target.goal);
-        let (low, _, high) = targets.select_nth_unstable_by_key(targets.len() / 2, key);
-        arrange(low, 1 - axis);
-        arrange(high, 1 - axis);
-    }
-}
-
-struct TreeWalk<N, E> {
-    centre: IVec2,
-    is_near: N,
-    each: E,
-}
-
-impl<N: Fn(IVec2) -> bool, E: FnMut(Target)> TreeWalk<N, E> {
-    fn look(&mut self, target: Target) {
-        if (self.is_near)(target.site.point - self.centre) {
-            (self.each)(target);
-        }
+        let looked_at = match self {
+            Self::Many(many) if many.list.len() > LEAF => {
+                many.tree().visit(centre.point, &is_near, &mut each_on_map)
+            }
+            _ => {
+                (0..self.len())
+                    .filter(|&position| is_near(self[position].site.point - centre.point))
+                    .for_each(each_on_map);
+                self.len()
+            }
+        };
+        *work -= work::SWEEP * looked_at as Work;
     }
 
-    /// `gap` is the least offset that these can have.
-    fn visit(&mut self, targets: &[Target], axis: usize, mut gap: IVec2) -> usize {
-        if !(self.is_near)(gap) {
-            return 0;
-        } else if targets.len() <= LEAF {
-            targets.iter().for_each(|&target| self.look(target));
-            return targets.len();
-        }
-        let (low, median, high) =
-            (&targets[..targets.len() / 2], targets[targets.len() / 2], &targets[targets.len() / 2 + 1..]);
-        let to_split = median.site.point[axis] - self.centre[axis];
-        let (near, far) = if to_split > 0 { (low, high) } else { (high, low) };
-        let count = 1 + self.visit(near, 1 - axis, gap);
-        self.look(median);
-        gap[axis] = to_split;
-        count + self.visit(far, 1 - axis, gap)
+    /// The target that is nearest to a place in a straight line, and its squared distance, if that is below `best`.
+    pub fn nearest(
+        &self,
+        place: Site,
+        topology: Topology,
+        best: u64,
+        work: &mut Work,
+    ) -> Option<(Site, u64)> {
+        let (least, mut nearest) = (Cell::new(best), None);
+        // On hexes a line can be half as long, squared, as its columns and rows make it seem.
+        let shrink = if topology == Topology::Hex { 2 } else { 1 };
+        let is_near = |gap: IVec2| gap.as_i64vec2().length_squared() as u64 / shrink < least.get();
+        self.for_each_where(place, is_near, work, |position| {
+            let (site, distance) =
+                (self[position].site, topology.length_squared(self[position].site.point - place.point));
+            if distance < least.get() {
+                least.set(distance);
+                nearest = Some((site, distance));
+            }
+        });
+        nearest
     }
 }

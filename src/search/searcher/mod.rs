@@ -24,11 +24,15 @@ use crate::graph::{NavGraph, NavGrid, NodeId, QueryFilter, Spot, Work, work};
 enum Stage {
     #[default]
     Unstarted,
+    /// The ends are being found.
+    Gathering,
     /// A near goal is first tried without landmarks, since reading them would take longer than the
     /// whole search. Only a route that is nearly direct counts.
     Probe,
     /// The search for the ends.
     Main,
+    /// That has come to this, and the other goals are being looked over for one that could do better.
+    Recalling(Progress),
     /// The tiles that are too near to some threat are being found.
     Threats,
     /// The regions promised an end that the query's own limits put out of reach. All that can be
@@ -84,8 +88,10 @@ impl Searcher {
             && query.turns.is_none()
             && !matches!(query.goals.margin, Margin::Away(_));
         if query.filter.is_empty() && is_unlimited {
-            self.prepare(graph, query)
-                .is_some_and(|start| self.ends.gather(graph, query, start, &mut work).is_ok())
+            graph.spot(query.start).is_some_and(|start| {
+                self.ends.begin(graph, query, start, &mut work);
+                self.ends.gather(graph, query, start, &mut work) == Some(Ok(()))
+            })
         } else {
             self.answer_at_once(graph, query).is_ok()
         }
@@ -93,7 +99,8 @@ impl Searcher {
 
     /// Every tile within the query's cost. Its goals are not read.
     pub fn range(&mut self, graph: &NavGraph, query: &SearchQuery) -> Range {
-        let Some(start) = self.prepare(graph, query) else { return Range::default() };
+        let Some(start) = graph.spot(query.start) else { return Range::default() };
+        self.prepare(graph, query);
         self.start_flood(graph, start);
         let collect = |id, node| {
             self.closed.push(Reached::new(id, node));
@@ -121,8 +128,7 @@ impl Searcher {
         self.state.nodes.bytes()
     }
 
-    /// Returns the start.
-    fn prepare(&mut self, graph: &NavGraph, query: &SearchQuery) -> Option<Spot> {
+    fn prepare(&mut self, graph: &NavGraph, query: &SearchQuery) {
         self.state.tally = Tally::up_to(query.limit());
         self.state.targets.clear();
         if !query.filter.is_empty() {
@@ -131,11 +137,10 @@ impl Searcher {
                 bounds.for_each(|area| self.state.targets.add(number, area));
             }
         }
-        graph.spot(query.start)
     }
 
-    fn begin(&mut self, graph: &NavGraph, query: &SearchQuery, work: &mut Work) -> Result<(), Failure> {
-        let start = self.prepare(graph, query).ok_or(Failure::Unreachable)?;
+    fn begin(&mut self, graph: &NavGraph, query: &SearchQuery, start: Spot, work: &mut Work) {
+        self.prepare(graph, query);
         if let Margin::Away(cost) = query.goals.margin {
             // A tile that is just far enough is flooded too, and falls short by nothing.
             self.threats.get_or_insert_default().start(
@@ -144,13 +149,18 @@ impl Searcher {
                 cost.into(),
             );
             self.stage = Stage::Threats;
-            return Ok(());
+        } else {
+            self.ends.begin(graph, query, start, work);
+            self.stage = Stage::Gathering;
         }
-        self.ends.gather(graph, query, start, work)?;
+    }
+
+    /// Starts the first search for the ends that have been gathered.
+    fn set_out(&mut self, graph: &NavGraph, query: &SearchQuery, start: Spot, work: &mut Work) {
         // The nearest tiles are found by the regions, which do not read the filter.
         self.ends.list.retain(|end| query.allows_stop(graph, end.spot.id));
         if query.may_postpone_ends() {
-            self.ends.postpone_the_farther(graph, start);
+            self.ends.postpone_the_farther(graph, start, work);
         }
         let probe =
             self.ends.probe_limit(graph, query, start).filter(|&limit| limit < self.state.tally.limit.into());
@@ -158,7 +168,6 @@ impl Searcher {
         if let Some(limit) = probe {
             (self.stage, self.state.tally.limit) = (Stage::Probe, limit as u32);
         }
-        Ok(())
     }
 
     fn start_flood(&mut self, graph: &NavGraph, start: Spot) {
@@ -205,7 +214,7 @@ impl Searcher {
             |grid, area| targets.add(grid, area),
             work,
         );
-        targets.measure(graph);
+        targets.measure(graph, !query.filter.is_empty());
         match query.search {
             Search::Textbook(textbook) => {
                 // Links can make even an admissible estimate close a node too early.
@@ -228,43 +237,48 @@ impl Searcher {
         recorder: &mut impl Recorder,
         work: &mut Work,
     ) -> Option<Result<NodeId, Failure>> {
-        if let Stage::Unstarted = self.stage
-            && let Err(failure) = self.begin(graph, query, work)
-        {
-            return Some(Err(failure));
+        let Some(start) = graph.spot(query.start) else { return Some(Err(Failure::Unreachable)) };
+        if let Stage::Unstarted = self.stage {
+            self.begin(graph, query, start, work);
         }
-        while let Stage::Probe | Stage::Main = self.stage {
+        if let Stage::Gathering = self.stage {
+            if let Err(failure) = self.ends.gather(graph, query, start, work)? {
+                return Some(Err(failure));
+            }
+            self.set_out(graph, query, start, work);
+        }
+        while let Stage::Probe | Stage::Main | Stage::Recalling(_) = self.stage {
             let (state, is_goal) = (&mut self.state, |_, node: Node| node.is_goal());
             let expansion = if query.search == Search::Fast { Expansion::Jumping } else { Expansion::Plain };
-            let progress = match query.search {
-                Search::Textbook(textbook) => {
+            let progress = match (self.stage, query.search) {
+                (Stage::Recalling(progress), _) => progress,
+                (_, Search::Textbook(textbook)) => {
                     state.run(graph, query, &mut self.heap, textbook, expansion, is_goal, recorder, work)
                 }
                 _ => state.run(graph, query, &mut self.buckets, Tightest, expansion, is_goal, recorder, work),
             };
             let cost = match progress {
-                Progress::Found(end) => state.nodes.get(end).cost,
-                _ => UNREACHED,
-            };
-            match progress {
                 Progress::Paused => return None,
-                _ if matches!((self.stage, progress), (Stage::Probe, Progress::Exhausted))
-                    || self.ends.recall_those_under(cost, graph, query, work) =>
-                {
-                    state.tally = Tally { expanded: state.tally.expanded, ..Tally::up_to(query.limit()) };
-                    self.start_search(graph, query, graph.spot(query.start)?, true, work);
-                }
-                Progress::Found(end) => return Some(Ok(end)),
-                Progress::Exhausted if !query.or_nearest => return Some(Err(self.failure())),
-                Progress::Exhausted => {
-                    self.start_flood(graph, graph.spot(query.start)?);
-                    self.stage = Stage::Nearest(None);
-                }
+                Progress::Found(end) => state.nodes.get(end).cost,
+                Progress::Exhausted => UNREACHED,
+            };
+            let was_probe =
+                matches!(std::mem::replace(&mut self.stage, Stage::Recalling(progress)), Stage::Probe);
+            if was_probe && cost == UNREACHED || self.ends.recall_those_under(cost, graph, query, work)? {
+                state.tally = Tally { expanded: state.tally.expanded, ..Tally::up_to(query.limit()) };
+                self.start_search(graph, query, start, true, work);
+            } else if let Progress::Found(end) = progress {
+                return Some(Ok(end));
+            } else if query.or_nearest {
+                self.start_flood(graph, start);
+                self.stage = Stage::Nearest(None);
+            } else {
+                return Some(Err(self.failure()));
             }
         }
         if let Stage::Threats = self.stage {
             self.threats.as_mut()?.run(graph, &QueryFilter::default(), |_, _| true, work).then_some(())?;
-            self.start_flood(graph, graph.spot(query.start)?);
+            self.start_flood(graph, start);
             self.stage = Stage::Nearest(None);
         }
         self.find_nearest(graph, query, recorder, work)
