@@ -54,6 +54,12 @@ pub fn terrain(size: u32) -> Map {
     })
 }
 
+/// The map with each open tile costing from 1 to 9, at random.
+pub fn with_random_costs(map: &Map) -> Map {
+    let mut random = Rng::with_seed(2);
+    Map { costs: map.costs.iter().map(|&cost| cost.min(1) * random.u8(1..=9)).collect(), ..map.clone() }
+}
+
 /// The map with patches of cost 3 on so many percent of its open tiles.
 pub fn with_mud(map: &Map, percent: usize) -> Map {
     let height = |tile: TilePos| f64::from(noise(5, 20.0, tile.x, tile.y));

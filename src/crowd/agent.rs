@@ -153,6 +153,8 @@ pub(super) struct Agent {
     /// From the centre of that place, while it is at rest.
     pub offset: Vec2,
     pub speed: Option<f32>,
+    /// The tiles a second at which it last moved. That is less than its speed behind a slower one, and 0 in a link.
+    pub pace: f32,
     pub seconds_left: f32,
     pub body: Body,
     pub presence: Presence,
@@ -216,6 +218,7 @@ impl Agent {
             body: Body { topology: Topology::Eight, size: 1 },
             profile_graph: 0,
             speed: None,
+            pace: 0.0,
             is_fixed: false,
             rests_on_tiles: false,
             is_held: false,
@@ -327,6 +330,12 @@ impl Agent {
     /// How many rows of tiles its body covers.
     pub fn width(&self) -> u8 {
         self.body.extent().size().x as u8
+    }
+
+    /// The tiles that its body would cover on a place.
+    pub fn tiles_on(&self, place: Site) -> impl Iterator<Item = Site> + use<> {
+        let wrap = self.wrap;
+        self.body.offsets().map(move |offset| place.at(wrap.fold(place.point + offset)))
     }
 
     /// The tiles that its body sweeps on a step from the place `from`, and was not on before.

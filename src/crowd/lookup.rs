@@ -88,8 +88,6 @@ impl Occupants<'_, '_> {
             Some(step) if agent.is_past_half_way() => step.to,
             _ => agent.at,
         };
-        let wrap = agent.wrap;
-        let tiles = agent.body.offsets().map(move |offset| place.at(wrap.fold(place.point + offset)));
-        tiles.take(if is_present { usize::MAX } else { 0 })
+        agent.tiles_on(place).take(if is_present { usize::MAX } else { 0 })
     }
 }

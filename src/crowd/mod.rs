@@ -210,14 +210,9 @@ pub(crate) fn direct_crowd(
         vacant.push(id);
     }
 
-    let wraps = maps
-        .list
-        .iter()
-        .map(|map| (map.entity.into(), map.transform.wrap))
-        .filter(|(_, wrap)| !wrap.is_none());
-    if !wraps.clone().eq(traffic.occupancy.wraps.iter().copied()) {
+    if !maps.wraps().eq(traffic.occupancy.wraps.iter().copied()) {
         (0..traffic.agents.len()).for_each(|id| traffic.withdraw(id));
-        traffic.occupancy.wraps = wraps.collect();
+        traffic.occupancy.wraps = maps.wraps().collect();
     }
     let is_all_stale = std::mem::replace(epoch, (graphs.epoch, maps.arrangements)) != *epoch
         || maps.list.iter().any(|map| map.status != Status::Ready);

@@ -36,7 +36,7 @@ impl Traffic<'_> {
             let progress = step.progress_after(agent.speed, agent.seconds_left);
             if step.leader.is_none() && step.link.is_none() && !step.is_backing && progress < 1.0 {
                 agent.has_moved |= std::mem::replace(&mut step.progress, progress) != progress;
-                agent.seconds_left = 0.0;
+                (agent.pace, agent.seconds_left) = (agent.speed.unwrap_or(0.0), 0.0);
                 continue;
             }
             links.extend(step.link.map(|_| id));
@@ -91,7 +91,16 @@ impl Traffic<'_> {
         for (id, old) in before {
             let agent = &mut self.agents[id];
             let Some(step) = agent.step else { continue };
-            agent.has_moved |= step.progress != old && (step.link.is_none() || step.progress == 1.0);
+            if step.progress != old && (step.link.is_none() || step.progress == 1.0) {
+                let is_free = step.progress
+                    == Move { progress: old, ..step }.progress_after(agent.speed, agent.seconds_left);
+                agent.has_moved = true;
+                agent.pace = match agent.speed {
+                    _ if step.link.is_some() => 0.0,
+                    Some(speed) if is_free => speed,
+                    _ => (step.progress - old).abs() * step.length / agent.seconds_left,
+                };
+            }
             if step.progress == if step.is_backing { 0.0 } else { 1.0 } && agent.is_paced() {
                 let used = (step.progress - old).abs() * step.length / agent.speed.unwrap_or(1.0);
                 agent.seconds_left = (agent.seconds_left - used).max(0.0);

@@ -71,6 +71,7 @@ pub(super) struct Report {
     pub next_step: Option<Step>,
     pub is_step_finished: bool,
     pub moved_to: Option<Vec2>,
+    pub pace: f32,
     /// The map that the unit was on before it moved, and the one that it is on.
     pub maps: Option<(Entity, Entity)>,
     /// That of its map.
@@ -107,6 +108,12 @@ impl Occupant {
     /// Where in the world a unit that has a [speed](Self::speed) is now, if it has just moved.
     pub fn moved_to(&self) -> Option<Vec2> {
         self.report.moved_to
+    }
+
+    /// The tiles a second at which it has just moved there. That is less than its speed behind a slower unit, and 0
+    /// if it has stood or taken a link.
+    pub fn current_speed(&self) -> f32 {
+        if self.report.moved_to.is_some() { self.report.pace } else { 0.0 }
     }
 
     /// The map that it was on, and that of [`Self::moved_to`]. They differ when it has just taken a link.

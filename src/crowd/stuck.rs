@@ -123,10 +123,7 @@ impl Traffic<'_> {
             let is_paused =
                 !other.can_step() && !other.is_fixed && (other.speed.is_some() || other.order.is_some());
             let mark = if is_paused { Mark::Costs(u8::MAX) } else { Mark::Blocked };
-            other
-                .body
-                .offsets()
-                .map(move |offset| (other.at.at(other.wrap.fold(other.at.point + offset)), mark))
+            other.tiles_on(other.at).map(move |tile| (tile, mark))
         });
         // One that stands on the goal is no reason to fail, since the unit stops beside it.
         let covers_end = |site: &Site| {

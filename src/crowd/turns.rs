@@ -4,9 +4,10 @@ use bevy::prelude::*;
 
 use super::{Crowd, agent::Presence, occupant::Occupant};
 use crate::{
-    graph::Mark,
+    graph::{Mark, Work, work},
     map::{Maps, Placements},
-    order::{Orders, Resolutions, Turns},
+    order::{Order, Orders, Resolutions, Turns},
+    schedule::WorkLeft,
     search::Margin,
 };
 
@@ -16,15 +17,21 @@ pub(super) fn mark_others(
     crowd: Res<Crowd>,
     mut orders: ResMut<Orders>,
     mut resolutions: ResMut<Resolutions>,
+    mut work: ResMut<WorkLeft>,
     (maps, placements): (Res<Maps>, Placements),
 ) {
-    for unit in &units {
-        let Some((order, &id)) = orders.get_mut(unit).zip(crowd.ids.get(&unit)) else { continue };
-        let (agent, true) =
-            (&crowd.agents[id], order.awaits_answer() && order.obstacles.is_empty() && !order.is_hemmed_in)
-        else {
-            continue;
-        };
+    let lacks_marks =
+        |order: &&Order| order.awaits_answer() && order.obstacles.is_empty() && !order.is_hemmed_in;
+    let waiting = |unit| Some((orders.get(unit).filter(lacks_marks)?.ticket, unit, *crowd.ids.get(&unit)?));
+    let mut waiting: Vec<_> = units.iter().filter_map(waiting).collect();
+    waiting.sort_unstable();
+    // The searches cost more than the marks, and need most of the work.
+    let each = work::ENTRY * crowd.agents.len() as Work;
+    let count = waiting.len().min((work.0 / 8 / each.max(1)).max(1) as usize);
+    work.0 -= each * count as Work;
+    orders.held = waiting.drain(count..).map(|(_, unit, _)| unit).collect();
+    for (_, unit, id) in waiting {
+        let (Some(order), agent) = (orders.get_mut(unit), &crowd.agents[id]) else { continue };
         let Some(request) = order.request.as_ref().filter(|_| agent.presence != Presence::Absent) else {
             continue;
         };
@@ -45,9 +52,9 @@ pub(super) fn mark_others(
                     is_on_goal |= agent.overlap(goal.site.point, other, place.point) > 0
                 });
             }
-            let tiles =
-                other.body.offsets().map(|offset| (place.at(other.wrap.fold(place.point + offset)), mark));
-            order.obstacles.extend(tiles.filter(|_| !is_on_goal));
+            if !is_on_goal {
+                order.obstacles.extend(other.tiles_on(place).map(|tile| (tile, mark)));
+            }
         }
     }
 }

@@ -42,6 +42,7 @@ impl Traffic<'_> {
                 report.maps = Some((report.maps.map_or(map.entity, |(_, last)| last), map.entity));
                 report.facing = map.transform.plane.facing;
             }
+            report.pace = agent.pace;
             report.moved_to = map.map(|map| map.transform.folded(map.transform.world(agent.position())));
             // A journey ends only with news, and is not in the part of an agent that every tick reads.
             let lacks_journey = has_path && agent.has_news && agent.journey.is_none();

@@ -22,7 +22,7 @@ pub(crate) use filter::{Mark, Marks, QueryFilter};
 pub(crate) use jps::{CanonicalSuccessors, Edge, JumpDistances, Jumps, LONGEST_JUMP, Stops};
 pub(crate) use landmarks::{LandmarkBounds, Landmarks, Row};
 pub(crate) use links::{LinkCluster, LinkEdge, LinkSpec};
-pub(crate) use nav_graph::NavGraph;
+pub(crate) use nav_graph::{NavGraph, SnapshotRoom};
 pub(crate) use nav_grid::{NavGrid, NodeId, Spot};
 pub(crate) use numbering::Numbering;
 pub(crate) use reach::Reach;

@@ -2,15 +2,20 @@
 
 use super::{
     filter::QueryFilter,
+    jps::JumpDistances,
     landmarks::InnerLink,
     links::{LinkCluster, LinkEdge, LinkSpec, cluster_links},
     nav_grid::{NavGrid, NodeId, Spot},
-    work::Work,
+    work::{self, Work},
 };
 use crate::grid::{Area, Change, MapId, Site, Wrap};
 
 /// More than any route costs, and small enough to add a few of.
 const NEVER: u64 = u64::MAX / 8;
+
+/// Memory for the jumps of each nav grid of a snapshot.
+#[derive(Default)]
+pub(crate) struct SnapshotRoom(Vec<Vec<JumpDistances>>);
 
 #[derive(Default)]
 pub(crate) struct NavGraph {
@@ -31,13 +36,33 @@ impl NavGraph {
     }
 
     /// A copy that a search can work on for many ticks, whatever is edited meanwhile.
-    pub fn snapshot(&self) -> Self {
-        Self {
-            nav_grids: self.nav_grids.iter().map(NavGrid::snapshot).collect(),
+    ///
+    /// Copying cannot be sliced, but most of its time would go to the first use of new memory, which can. So this
+    /// returns `None` until `work` has sufficed to make `room`.
+    pub fn snapshot(&self, room: &mut SnapshotRoom, work: &mut Work) -> Option<Self> {
+        /// It makes room for at least so many tiles, however small the budget.
+        const LEAST: Work = 4096;
+        room.0.resize(self.nav_grids.len(), Vec::new());
+        for (table, nav_grid) in room.0.iter_mut().zip(&self.nav_grids) {
+            let lacking = nav_grid.grid.len().saturating_sub(table.len());
+            let affordable = (*work / work::ROOM).max(LEAST).min(lacking as Work);
+            table.reserve_exact(lacking);
+            table.resize(table.len() + affordable as usize, JumpDistances::default());
+            *work -= work::ROOM * affordable;
+            (table.len() >= nav_grid.grid.len()).then_some(())?;
+        }
+        *work -= work::COPY * self.node_count as Work;
+        Some(Self {
+            nav_grids: self
+                .nav_grids
+                .iter()
+                .zip(room.0.drain(..))
+                .map(|(nav_grid, room)| nav_grid.snapshot(room))
+                .collect(),
             links: self.links.clone(),
             link_clusters: self.link_clusters.clone(),
             ..*self
-        }
+        })
     }
 
     pub fn rearranged_at(&self) -> u64 {

@@ -4,7 +4,7 @@ use bevy::math::IVec2;
 
 use super::{
     corners::CornerGraph,
-    jps::Jumps,
+    jps::{JumpDistances, Jumps},
     landmarks::{InnerLink, Landmarks},
     pages::PAGE,
     regions::Regions,
@@ -109,16 +109,16 @@ impl NavGrid {
         }
     }
 
-    /// A copy without the jumps and landmarks. Copying cannot be sliced, and they are most of the memory.
-    pub fn snapshot(&self) -> Self {
+    /// A copy that is only to be read. Its jumps are written to `room`, and it does without the corner graph.
+    pub fn snapshot(&self, room: Vec<JumpDistances>) -> Self {
         Self {
             grid: self.grid.clone(),
             tiles: self.tiles.clone(),
             sight: self.sight.clone(),
             regions: self.regions.clone(),
-            jumps: None,
+            jumps: self.jumps.as_ref().map(|jumps| jumps.copy_into(room)),
             corner_graph: None,
-            landmarks: None,
+            landmarks: self.landmarks.as_ref().and_then(Landmarks::snapshot),
             link_tiles: self.link_tiles.clone(),
             ..*self
         }

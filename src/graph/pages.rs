@@ -1,6 +1,6 @@
 //! Data that only some tiles of a grid have, in square pages, so that an edit moves little of it.
 
-use std::{collections::VecDeque, ops::Range};
+use std::{collections::VecDeque, ops::Range, sync::Arc};
 
 use bevy::math::IVec2;
 
@@ -22,12 +22,13 @@ const ONES: [u8; 256] = {
     ones
 };
 
+#[derive(Clone)]
 #[repr(align(64))]
 struct Page<T> {
     tiles: PageTiles,
     /// How many items come before those of each row.
     before: [u8; PAGE as usize],
-    items: Box<[T]>,
+    items: Arc<[T]>,
 }
 
 /// How the pages of a grid are numbered.
@@ -81,17 +82,19 @@ impl PageLayout {
     }
 }
 
+/// Clones share each page until it is written.
+#[derive(Clone)]
 pub(super) struct Pages<T> {
     pub layout: PageLayout,
     list: Vec<Page<T>>,
     item_count: usize,
 }
 
-impl<T> Pages<T> {
+impl<T: Copy> Pages<T> {
     /// Pages that cover `area`, and are empty.
     pub fn new(area: Area) -> Self {
         let (layout, empty) =
-            (PageLayout::new(area), |_| Page { tiles: [0; _], before: [0; _], items: Box::default() });
+            (PageLayout::new(area), |_| Page { tiles: [0; _], before: [0; _], items: Arc::default() });
         Self { layout, list: (0..layout.len()).map(empty).collect(), item_count: 0 }
     }
 
@@ -116,7 +119,8 @@ impl<T> Pages<T> {
 
     #[inline]
     pub fn get_mut(&mut self, point: IVec2) -> Option<&mut T> {
-        self.find(point).and_then(|(page, position)| self.list[page].items.get_mut(position))
+        self.find(point)
+            .and_then(|(page, position)| Arc::make_mut(&mut self.list[page].items).get_mut(position))
     }
 
     /// The item of a point, if every tile of its page has one.
@@ -152,7 +156,8 @@ impl<T> Pages<T> {
     /// The items of a page, with their points.
     #[inline]
     pub fn items_mut(&mut self, page: u32) -> impl Iterator<Item = (IVec2, &mut T)> {
-        points_of(self.layout.area_of(page).min, self.tiles(page)).zip(&mut self.list[page as usize].items)
+        points_of(self.layout.area_of(page).min, self.tiles(page))
+            .zip(Arc::make_mut(&mut self.list[page as usize].items))
     }
 
     /// The tiles of a page that pass a test.
@@ -168,10 +173,7 @@ impl<T> Pages<T> {
     }
 
     /// Gives items to just these tiles of a page. Those that had one keep it, and the others get `blank`.
-    pub fn lay_out(&mut self, page: u32, tiles: PageTiles, blank: T)
-    where
-        T: Copy,
-    {
+    pub fn lay_out(&mut self, page: u32, tiles: PageTiles, blank: T) {
         let (mut before, mut count) = ([0; _], 0);
         for (before, row) in before.iter_mut().zip(tiles) {
             *before = count as u8;

@@ -68,5 +68,7 @@ pub(crate) const WRITE: Work = 400;
 pub(crate) const REVIEW: Work = 3;
 /// Paths are reviewed for so much, however small the budget.
 pub(crate) const LEAST_REVIEW: Work = 100_000;
+/// The first use of the memory for the jumps of one tile.
+pub(crate) const ROOM: Work = 3;
 /// Copying one tile to a snapshot.
 pub(crate) const COPY: Work = 2;

@@ -5,7 +5,7 @@ use bevy_ecs_tilemap::map::TilemapType;
 use smallvec::SmallVec;
 
 use super::{footprint::PlacedFootprint, link::DirectedLink, state::MapState, tile_index::TileIndex};
-use crate::grid::Site;
+use crate::grid::{MapId, Site, Wrap};
 
 #[derive(Resource, Default)]
 pub(crate) struct Maps {
@@ -55,6 +55,14 @@ impl Maps {
     /// The type of each map.
     pub fn kinds(&self) -> impl Iterator<Item = (Entity, TilemapType)> {
         self.list.iter().map(|map| (map.entity, map.transform.kind))
+    }
+
+    /// The maps that wrap, and how.
+    pub fn wraps(&self) -> impl Iterator<Item = (MapId, Wrap)> {
+        self.list
+            .iter()
+            .map(|map| (map.entity.into(), map.transform.wrap))
+            .filter(|(_, wrap)| !wrap.is_none())
     }
 
     pub fn is_tile(&self, entity: Entity) -> bool {

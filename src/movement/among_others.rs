@@ -24,23 +24,16 @@ pub(crate) fn follow_crowd(
     let mut reports = Vec::new();
     for (unit, mut follow, mut occupant, profile, parent) in &mut units {
         if let Some((position, (from, to))) = occupant.moved_to().zip(occupant.moved_between()) {
+            follow.bypass_change_detection().motion.distance += occupant.current_speed() * time.delta_secs();
             placing.shift(unit, parent, |old| {
                 if follow.entered_link.is_none() {
                     let old = pathfinder.nearest_copy(to, pathfinder.flatten(to, old)?, position);
                     face(&mut follow, position - old);
-                    // The crowd keeps a unit off the very edge of a tile, which makes it seem to jerk there.
-                    let (distance, pace) = (
-                        pathfinder.tiles_between(to, old, position)?,
-                        occupant.speed.unwrap_or(0.0) * time.delta_secs(),
-                    );
-                    follow.bypass_change_detection().motion.distance +=
-                        if distance > pace - 0.025 { pace } else { distance };
                 }
                 pathfinder.carry(old, from, to, position)
             });
         }
-        if follow.reports_tiles && occupant.tiles_entered().next().is_some() {
-            follow.bypass_change_detection().motion.uneven_ticks = 2;
+        if follow.reports_tiles {
             reports.extend(
                 occupant
                     .tiles_entered()

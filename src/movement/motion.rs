@@ -18,8 +18,6 @@ pub(super) struct Motion {
     pub distance: f32,
     /// Tiles a second.
     pub speed: f32,
-    /// For so many ticks the distance misleads. An occupant that reports a tile ends its tick there, and makes up for it in the next.
-    pub uneven_ticks: u8,
     seconds_still: f32,
 }
 
@@ -35,11 +33,7 @@ pub(super) fn report_motion(
     for (entity, mut follow, status) in &mut units {
         let FollowPath { motion, speed, paused, .. } = follow.bypass_change_detection();
         let (was_moving, distance) = (motion.speed > 0.0, std::mem::take(&mut motion.distance));
-        let is_uneven = motion.uneven_ticks > 0;
-        motion.uneven_ticks -= u8::from(is_uneven);
-        if distance > 0.0 && was_moving && is_uneven {
-            (motion.speed, motion.seconds_still) = (motion.speed.min(*speed), 0.0);
-        } else if distance > 0.0 {
+        if distance > 0.0 {
             (motion.speed, motion.seconds_still) = ((distance / seconds).min(*speed), 0.0);
         } else if was_moving {
             motion.seconds_still += seconds;

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use bevy::{ecs::entity::EntityHashMap, prelude::*};
+use bevy::{
+    ecs::entity::{EntityHashMap, EntityHashSet},
+    prelude::*,
+};
 
 use super::{
     events::{Arrived, PathFailed},
@@ -225,6 +228,8 @@ pub(crate) struct Orders {
     pub waiting: (Vec<Entity>, Duration),
     /// The units whose orders have stopped resting, which their statuses may not show yet.
     pub woken: Vec<Entity>,
+    /// The units whose orders are not planned on this tick, since their obstacles are yet to be listed.
+    pub held: EntityHashSet,
     /// The plugin itself is replacing a unit's `Turns`.
     pub is_charging: bool,
     /// Counts the runs of the plugin.

@@ -8,7 +8,7 @@ use bevy::{
 use super::{request::PathRequest, resolutions::Resolutions, resolve::Origin, state::Order, turns::Turns};
 use crate::{
     error::PathError,
-    graph::Work,
+    graph::{Work, work},
     grid::Site,
     map::{Locator, Maps, Placements, Profile, ProfileGraphs},
     path::{Path, Stride},
@@ -56,6 +56,7 @@ impl Units<'_, '_> {
         let (goals, mut filter) = goals.zip(filter).ok_or(PathError::MapNotReady)?;
         goals.iter().for_each(|goals| goals.targets.index(work));
         (order.goals, order.filter) = (goals.clone().unwrap_or(GoalSet::none(size)), filter.clone());
+        *work -= work::RESOLVE * order.obstacles.len() as Work;
         for &(site, mark) in &order.obstacles {
             let map = locator.map(Some(site.map.entity()))?;
             filter.add(site, mark, map.body(size), &map.transform.wrap);

@@ -4,7 +4,6 @@ use bevy::prelude::*;
 
 use super::{
     PlanningRun,
-    snapshots::Snapshots,
     workers::{Answer, Job, WORTH_WALKING, is_worth_walking},
 };
 use crate::{
@@ -60,7 +59,7 @@ impl PlanningRun<'_> {
             let harm = |path| harm_to(path, &order.filter, graph, &self.units.maps, u32::MAX, |_| true);
             if let Harm::Cut(steps) = answer.as_ref().map_or(Harm::Cut(0), harm) {
                 good = Some(steps);
-                self.planner.snapshots = Snapshots::default();
+                self.planner.snapshots.retire();
             }
         }
         let is_cut = good.is_some();

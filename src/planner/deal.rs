@@ -10,7 +10,10 @@ use super::{
 use crate::{
     error::PathError,
     flow::Offer,
-    graph::{Work, work},
+    graph::{
+        Work,
+        work::{self, with_share},
+    },
     map::ProfileGraphs,
     order::{PathRequest, Ticket},
     search::Trace,
@@ -20,7 +23,7 @@ use crate::{
 const LARGEST_BATCH: Work = 128;
 /// After so many restarts, a search works on a snapshot of the map. After twice as many, which means
 /// that the snapshots' routes were cut, it runs to its end on the live one. One a tick may do that.
-const PATIENCE: u8 = 2;
+pub(super) const PATIENCE: u8 = 2;
 /// An order that has waited so many ticks for its map is mentioned in the log.
 const TICKS_BEFORE_WARNING: u16 = 300;
 
@@ -76,9 +79,12 @@ impl PlanningRun<'_> {
 
     /// Makes a job of a ticket and gives it to a worker, unless it is void, must wait or fails at once.
     fn deal(&mut self, ticket: Ticket, worker: usize, graphs: &ProfileGraphs) {
-        let last_ticket = self.orders.tickets.last_number;
+        let (last_ticket, is_held) =
+            (self.orders.tickets.last_number, self.orders.held.contains(&ticket.unit));
         let Some(order) = self.orders.redeem(ticket) else { return };
-        let Ok(unit) = self.units.data.get(ticket.unit) else { return self.planner.parked.push(ticket) };
+        let (Ok(unit), false) = (self.units.data.get(ticket.unit), is_held) else {
+            return self.planner.parked.push(ticket);
+        };
         match self.units.query(&unit, order, graphs, self.resolutions, &mut self.work) {
             Ok((profile_graph, query)) => {
                 let graph = &graphs.list[profile_graph].graph;
@@ -101,9 +107,16 @@ impl PlanningRun<'_> {
                 let is_moving =
                     is_harried && order.revision > 0 && self.tick.wrapping_sub(order.given.1) <= 1;
                 let number = ticket.number.max(if is_moving { order.age } else { order.given.0 });
-                let snapshot = is_harried.then(|| {
-                    self.planner.snapshots.since(number, last_ticket, profile_graph, graphs, &mut self.work)
-                });
+                let mut snapshot = None;
+                if is_harried {
+                    with_share(&mut self.work, 2, |share| {
+                        snapshot =
+                            self.planner.snapshots.since(number, last_ticket, profile_graph, graphs, share)
+                    });
+                    if snapshot.is_none() {
+                        return self.planner.parked.push(ticket);
+                    }
+                }
                 let trace = self
                     .logs
                     .contains(ticket.unit)

@@ -10,6 +10,7 @@ use bevy::prelude::*;
 
 use self::{
     answers::{Outcome, deliver},
+    deal::PATIENCE,
     log::play_logs,
     snapshots::Snapshots,
     workers::{Answer, Job, Worker, run_workers},
@@ -58,7 +59,7 @@ pub(crate) struct Planner {
     workers: [Worker; QUICK_WORKERS + SLOW_WORKERS],
     /// Long searches that wait for a slow worker.
     slow: Tickets,
-    /// Orders whose maps are not ready, or whose units are disabled.
+    /// Orders that cannot be planned on this tick, as when their maps are not ready or their units are disabled.
     parked: Vec<Ticket>,
     /// Answers that wait for their search logs to be played to the end.
     held: Vec<(Job, Answer)>,
@@ -178,7 +179,7 @@ impl PlanningRun<'_> {
             self.orders.tickets.queue.push_front(ticket);
         }
         for (mut job, answer) in std::mem::take(&mut self.planner.held) {
-            if self.carries_on(&mut job, graphs, true) {
+            if self.carries_on(&mut job, graphs, 1) {
                 self.accept(job, answer, graphs);
             }
         }
@@ -186,10 +187,13 @@ impl PlanningRun<'_> {
         let oldest = exposed.map(|job| job.ticket.number).min();
         for number in 0..self.planner.workers.len() {
             let mut current = self.planner.workers[number].current.take();
-            // A search that has merely come last on a busy tick needs no remedy.
             current.take_if(|job| {
-                let had_its_chance = Some(job.ticket.number) == oldest || job.spent >= self.budget / 4;
-                !self.carries_on(job, graphs, had_its_chance)
+                // A search that has merely come last on a busy tick needs no remedy.
+                let restarts = match job.spent >= self.budget / 2 {
+                    true => PATIENCE,
+                    false => u8::from(Some(job.ticket.number) == oldest || job.spent >= self.budget / 4),
+                };
+                !self.carries_on(job, graphs, restarts)
             });
             let worker = &mut self.planner.workers[number];
             (worker.current, worker.expanded, worker.overruns) = (current, 0, 0);
@@ -203,6 +207,7 @@ impl PlanningRun<'_> {
     fn update_fields(&mut self, graphs: &ProfileGraphs) {
         if self.waiting() == 0 {
             self.fields.forget_searches();
+            self.planner.snapshots = Snapshots::default();
         }
         let others_wait = !self.orders.tickets.queue.is_empty()
             || !self.planner.slow.queue.is_empty()
@@ -228,14 +233,16 @@ impl PlanningRun<'_> {
     }
 
     /// Whether a job from an earlier tick still counts. If the map or its order has changed, it is queued anew.
-    /// If it `had_its_chance` to end before the edit, that counts as a restart.
-    fn carries_on(&mut self, job: &mut Job, graphs: &ProfileGraphs, had_its_chance: bool) -> bool {
+    /// An edit counts as so many `restarts`.
+    fn carries_on(&mut self, job: &mut Job, graphs: &ProfileGraphs, restarts: u8) -> bool {
         job.is_late = true;
         let Some(order) = self.orders.redeem(job.ticket) else { return false };
         let is_wanted = order.age == job.age
             && (order.revision == job.revision || job.is_near(order, self.units.locator()));
         let is_outdated = job.is_outdated(graphs);
-        order.restarts = order.restarts.saturating_add((is_wanted && is_outdated && had_its_chance).into());
+        if is_wanted && is_outdated {
+            order.restarts = order.restarts.saturating_add(restarts);
+        }
         if is_outdated || !is_wanted {
             self.orders.put_back(job.ticket);
         }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use crate::{
-    graph::{NavGraph, Work, work},
+    graph::{NavGraph, SnapshotRoom, Work},
     map::ProfileGraphs,
 };
 
@@ -17,10 +17,15 @@ struct Snapshot {
 }
 
 #[derive(Default)]
-pub(super) struct Snapshots(Vec<Snapshot>);
+pub(super) struct Snapshots {
+    list: Vec<Snapshot>,
+    /// For the next one.
+    room: SnapshotRoom,
+}
 
 impl Snapshots {
-    /// A profile graph as it stood at some time after the ticket of this `number` was issued. Searches share one where they can.
+    /// A profile graph as it stood at some time after the ticket of this `number` was issued, or `None` if that takes
+    /// more than `work`. Searches share one where they can.
     pub fn since(
         &mut self,
         number: u64,
@@ -28,20 +33,24 @@ impl Snapshots {
         profile_graph: usize,
         graphs: &ProfileGraphs,
         work: &mut Work,
-    ) -> Arc<NavGraph> {
-        self.0.retain(|snapshot| snapshot.graph.strong_count() > 0);
+    ) -> Option<Arc<NavGraph>> {
+        self.list.retain(|snapshot| snapshot.graph.strong_count() > 0);
         let serves = |snapshot: &&Snapshot| {
             snapshot.profile_graph == (graphs.epoch, profile_graph) && snapshot.last_ticket >= number
         };
-        self.0.iter().rev().find(serves).and_then(|snapshot| snapshot.graph.upgrade()).unwrap_or_else(|| {
-            let graph = Arc::new(graphs.list[profile_graph].graph.snapshot());
-            *work -= work::COPY * graph.node_count() as Work;
-            self.0.push(Snapshot {
+        self.list.iter().rev().find(serves).and_then(|snapshot| snapshot.graph.upgrade()).or_else(|| {
+            let graph = Arc::new(graphs.list[profile_graph].graph.snapshot(&mut self.room, work)?);
+            self.list.push(Snapshot {
                 graph: Arc::downgrade(&graph),
                 profile_graph: (graphs.epoch, profile_graph),
                 last_ticket,
             });
-            graph
+            Some(graph)
         })
+    }
+
+    /// Gives none of those that there are to another search.
+    pub fn retire(&mut self) {
+        self.list.clear();
     }
 }

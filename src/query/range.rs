@@ -25,9 +25,7 @@ pub struct MoveRange {
 
 impl MoveRange {
     pub(crate) fn new(range: Range, unit_size: u8, maps: &Maps) -> Self {
-        let wraps = maps.list.iter().map(|map| (map.entity.into(), map.transform.wrap));
-        let wraps = wraps.filter(|(_, wrap)| !wrap.is_none()).collect();
-        Self { range, kinds: maps.kinds().collect(), wraps, unit_size }
+        Self { range, kinds: maps.kinds().collect(), wraps: maps.wraps().collect(), unit_size }
     }
 
     /// The tiles with their costs, cheapest first. The start is among them.

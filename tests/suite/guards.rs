@@ -8,7 +8,7 @@ use bevy_ecs_tilemap::prelude::*;
 use bevy_tilepath::prelude::*;
 use fastrand::Rng;
 
-use crate::game::{Game, at, open, picture};
+use crate::game::{Game, Source, at, open, picture};
 
 const SIZE: u32 = 192;
 
@@ -57,6 +57,7 @@ fn searches_expand_no_more_nodes_than_they_did() {
         (rooms(), square, plain().with_corners(Corners::Graze), [5500, 1900]),
         (rooms(), square, plain().with_corners(Corners::Allow), [5550, 1970]),
         (rooms(), square, plain().with_neighbours(Neighbours::Four), [4050, 1100]),
+        (rooms(), square, plain().with_step_costs(10, 20), [3950, 1260]),
         (rooms(), hex, plain(), [6300, 1650]),
         (patches(), square, plain(), [122_000, 27_800]),
     ];
@@ -89,6 +90,19 @@ fn a_direct_route_takes_two_nodes_however_long() {
     for goal in [at(3, 2), at(399, 0), at(399, 199)] {
         assert_eq!(game.route(at(0, 0), goal).unwrap().nodes_explored(), 2);
     }
+}
+
+#[test]
+fn the_widest_map_has_jumps_too() {
+    let map = picture(65_536, 5, |x, y| if x % 5000 == 4999 && y != x / 5000 % 5 { '@' } else { '.' });
+    let mut game = Game::measured().with_source(Source::Array).with_map(&map, default(), default());
+    let request =
+        PathRequest::to(at(65_530, 2)).within(1).with_rules(QueryRules::default().block([at(40_010, 2)]));
+    let requests = [request.clone(), request.with_search(Search::TileByTile)];
+    let [fast, slow] =
+        game.ask(|ask| requests.clone().map(|request| ask.at(at(0, 0)).path_to(request).unwrap()));
+    assert_eq!(fast.cost(), slow.cost());
+    assert!(20 * fast.nodes_explored() < slow.nodes_explored(), "{}", fast.nodes_explored());
 }
 
 #[test]

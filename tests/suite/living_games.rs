@@ -103,6 +103,79 @@ fn units_that_are_ordered_anew_on_every_frame_keep_moving() {
 }
 
 #[test]
+fn units_whose_goal_keeps_moving_set_off_on_one_field_where_searches_are_long() {
+    for follows_entity in [false, true] {
+        let mut game = rooms(random_costs());
+        // That is to this map as the default is to one of 1024².
+        game.set_budget(PathBudget::default().0 / 16);
+        let (units, player) =
+            (walkers(&mut game, 100, &mut Rng::with_seed(3)), game.walker(at(100, 98), 4.0));
+        game.send(player, at(200, 98));
+        let moving = share_moving(&mut game, &units, |game, _| {
+            let request = if follows_entity { PathRequest::to(player) } else { game.position(player).into() };
+            units.iter().for_each(|&unit| game.send(unit, request.clone()));
+        });
+        assert!(moving >= 0.9, "{moving}");
+    }
+}
+
+#[test]
+fn obstacles_that_move_on_cost_the_landmarks_nothing_and_routes_stay_exact() {
+    let (mut game, random) = (rooms(|_, _| '.'), &mut Rng::with_seed(6));
+    let mut cattle: Vec<TilePos> = (0..60).map(|_| floor_tile(random)).collect();
+    let trips: Vec<_> = (0..50).map(|_| [floor_tile(random), floor_tile(random)]).collect();
+    let nodes = |game: &mut Game| -> u32 {
+        let nodes = |ask: &Pathfinder, &[from, to]: &[TilePos; 2]| Some(ask.at(from).path_to(to).ok()?.nodes_explored());
+        game.ask(|ask| trips.iter().filter_map(|trip| nodes(ask, trip)).sum())
+    };
+    let mut before = 0;
+    for number in 0..600 {
+        if number == 570 {
+            before = nodes(&mut game);
+            game.set_budget(0);
+        }
+        // The first few stay, and so come to count.
+        game.set(cattle[number / 60], '@');
+        for cow in cattle.iter_mut().skip(10 + number % 10).step_by(10) {
+            game.set(*cow, '.');
+            *cow = at(cow.x / 16 * 16 + random.u32(..15), cow.y);
+            game.set(*cow, ['@', '7'][random.usize(..2)]);
+        }
+        frame(&mut game);
+        if number % 10 == 0 {
+            let (from, request) = (floor_tile(random), PathRequest::to(cattle[random.usize(..60)]).adjacent());
+            let [fast, slow] = [request.clone(), request.with_search(Search::TileByTile)]
+                .map(|request| game.ask(|ask| ask.at(from).path_to(request.clone()).map(|path| path.cost())));
+            assert_eq!(fast, slow);
+        }
+    }
+    let after = nodes(&mut game);
+    assert!(2 * after < 3 * before, "{before} nodes became {after} with no budget for repairs");
+}
+
+#[test]
+fn a_search_that_edits_keep_restarting_loses_no_index() {
+    let mut game = rooms(random_costs());
+    let still = game.route(at(0, 0), at(250, 200)).unwrap();
+    game.set_budget(20);
+    let unit = game.walker(at(0, 0), 0.0);
+    game.send(unit, at(250, 200));
+    for number in 0..1000 {
+        game.set(at(0, 250), ['9', '8'][number % 2]);
+        game.update();
+        if let Some(path) = game.get::<Path>(unit) {
+            assert!(
+                number > 3 && path.nodes_explored() <= 2 * still.nodes_explored(),
+                "{number}: {}",
+                path.nodes_explored()
+            );
+            return assert_eq!(path.cost(), still.cost());
+        }
+    }
+    panic!("it was never answered");
+}
+
+#[test]
 fn a_shortcut_is_taken_among_other_edits_and_then_the_budget_is_free() {
     let mut costs = random_costs();
     let mut game = rooms(|x, y| if x == 130 && y < SIZE - 16 { '@' } else { costs(x, y) });
@@ -141,7 +214,7 @@ fn the_nodes_of_a_search_grow_smoothly_with_the_links() {
             counts.push(game.ask(|ask| trips.iter().map(|trip| nodes(ask, trip)).sum::<u32>()));
         }
         assert!(counts.array_windows().all(|[fewer, more]| 2 * more <= 5 * fewer), "{counts:?}");
-        assert!(counts.iter().all(|&count| count <= 7 * counts[0]), "{counts:?}");
+                assert!(counts.iter().all(|&count| count <= 6 * counts[0]), "{counts:?}");
     }
 }
 
@@ -165,6 +238,39 @@ fn long_lists_of_goals_and_rules_are_resolved_once_for_all_clones() {
         game.run(3);
         assert_eq!(frame(&mut game), 0);
     }
+}
+
+#[test]
+fn a_very_long_list_is_resolved_over_several_frames_and_misses_no_move() {
+    let (mut game, random) = (rooms(|_, _| '.'), &mut Rng::with_seed(5));
+    let trees: Vec<Entity> = (0..50_000)
+        .map(|_| floor_tile(random))
+        .map(|tile| game.spawn(placed(at(tile.x % 64, tile.y))))
+        .collect();
+    let wary = QueryRules::default().cost((0..100_000).map(|_| at(random.u32(..64), random.u32(..SIZE))), 2);
+    let unit = game.spawn((placed(at(200, 18)), PathRequest::to_any(trees.clone()).with_rules(wary)));
+    frame(&mut game);
+    assert_eq!(game.status(unit), PathStatus::Searching);
+    game.entity(trees[0]).insert(placed(at(203, 18)));
+    assert!((0..50).any(|_| frame(&mut game) > 0 && game.status(unit) == PathStatus::Walking));
+    assert_eq!(game.get::<Path>(unit).map(|path| (path.cost(), path.goal_index())), Some((30, Some(0))));
+}
+
+#[test]
+fn an_army_that_moves_in_turns_is_planned_within_the_budget() {
+    let mut game = rooms(|_, _| '.');
+    let starts = (0..1000).map(|number| at(number % 15 + number / 225 * 16, number / 15 % 15));
+    let units: Vec<(Entity, TilePos)> =
+        starts.map(|tile| (game.spawn((placed(tile), Occupant::default())), tile)).collect();
+    frame(&mut game);
+    for &(unit, tile) in &units {
+        game.entity(unit).insert((Turns::new(200), PathRequest::to(at(tile.x, tile.y + 16))));
+    }
+    frame(&mut game);
+    let is_waiting =
+        |game: &mut Game| units.iter().any(|&(unit, _)| game.status(unit) == PathStatus::Searching);
+    assert!(is_waiting(&mut game));
+    assert!((0..500).any(|_| frame(&mut game) > 0 && !is_waiting(&mut game)));
 }
 
 #[test]

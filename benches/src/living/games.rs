@@ -6,7 +6,10 @@ use bevy_tilepath::prelude::*;
 use fastrand::Rng;
 
 use super::play::Play;
-use crate::{generate::any_tile, map::Map};
+use crate::{
+    generate::{any_tile, with_random_costs},
+    map::Map,
+};
 
 type Act = Box<dyn FnMut(&mut Play, usize)>;
 
@@ -28,7 +31,7 @@ pub const BUSY: Script = script("busy", 4000, backlog);
 pub const GAMES: [Script; 17] = [
     script("Wandering footprints, and as many units", 1000, wandering),
     script("Ordered anew on every frame: units", 500, reordered),
-    Script { ground: weighted, ..script("Ordered anew on weighted ground: units", 500, reordered) },
+    Script { ground: with_random_costs, ..script("Ordered anew on weighted ground: units", 500, reordered) },
     Script { ground: walled, ..script("A shortcut among edits: units", 1, shortcut) },
     script("No links, with edits: orders a frame", 20, |play, count| linked(play, 0, 0, count)),
     script("Short links, with edits: links", 500, |play, count| linked(play, count, 8, 20)),
@@ -45,15 +48,11 @@ pub const GAMES: [Script; 17] = [
     script("Battle: occupants", 400, battle),
 ];
 
-/// Each open tile costs from 1 to 9, at random.
-fn weighted(map: &Map) -> Map {
-    let mut random = Rng::with_seed(2);
-    Map { costs: map.costs.iter().map(|&cost| cost.min(1) * random.u8(1..=9)).collect(), ..map.clone() }
-}
-
 /// Weighted ground of the map's size, with a wall across all but its top.
 fn walled(map: &Map) -> Map {
-    weighted(&Map::drawn(map.width, map.height, |x, y| u8::from(x != map.width / 2 || y + 4 > map.height)))
+    with_random_costs(&Map::drawn(map.width, map.height, |x, y| {
+        u8::from(x != map.width / 2 || y + 4 > map.height)
+    }))
 }
 
 fn backlog(play: &mut Play, count: usize) -> Act {

@@ -27,17 +27,25 @@ struct Answers(usize);
 
 /// Orders a unit for each trip in one frame, and returns the time of each frame until all are answered.
 pub fn answer_all(game: &mut Game, trips: &[Trip]) -> Vec<f64> {
+    let requests = trips.iter().map(|&(start, goal)| PathRequest::to(goal).starting_at(start));
+    answer_requests(game, requests, |_| {})
+}
+
+/// The same for any requests, with something to do before each frame.
+pub fn answer_requests(
+    game: &mut Game,
+    requests: impl Iterator<Item = PathRequest>,
+    mut act: impl FnMut(&mut Game),
+) -> Vec<f64> {
     game.app.init_resource::<Answers>();
     let observers = [
         game.world().add_observer(|_: On<PathFound>, mut answers: ResMut<Answers>| answers.0 += 1).id(),
         game.world().add_observer(|_: On<PathFailed>, mut answers: ResMut<Answers>| answers.0 += 1).id(),
     ];
-    let units: Vec<Entity> = trips
-        .iter()
-        .map(|&(start, goal)| game.world().spawn(PathRequest::to(goal).starting_at(start)).id())
-        .collect();
+    let units: Vec<Entity> = requests.map(|request| game.world().spawn(request).id()).collect();
     let mut frames = Vec::new();
-    while game.world().resource::<Answers>().0 < trips.len() {
+    while game.world().resource::<Answers>().0 < units.len() {
+        act(game);
         frames.push(timed(|| game.app.update()).1);
     }
     game.world().remove_resource::<Answers>();

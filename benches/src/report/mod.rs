@@ -8,6 +8,7 @@ mod frames;
 mod game_rules;
 mod games;
 mod queries;
+mod thresholds;
 
 use std::path::{Path, PathBuf};
 
@@ -30,6 +31,7 @@ pub enum Part {
     Edits,
     Games,
     Rules,
+    Thresholds,
     Army,
     /// It comes last, since it starts the thread pool.
     Frames,
@@ -102,6 +104,7 @@ pub fn print(options: &Options) -> Result<()> {
             Part::Edits => edits::measure(&game_map(&options.folder)?),
             Part::Games => games::measure(&game_map(&options.folder)?),
             Part::Rules => game_rules::measure(&game_map(&options.folder)?),
+            Part::Thresholds => thresholds::measure(&game_map(&options.folder)?),
             Part::Army => army::measure(&game_map(&options.folder)?),
             Part::Frames => frames::measure(&game_map(&options.folder)?),
         }

@@ -61,6 +61,19 @@ impl Jumps {
         }
     }
 
+    /// A copy, whose table is written to `room`.
+    pub fn copy_into(&self, mut room: Vec<JumpDistances>) -> Self {
+        room.clone_from(&self.jump_table);
+        Self {
+            jump_table: room,
+            neighbourhoods: self.neighbourhoods.clone(),
+            outdated: self.outdated.clone(),
+            unswept: self.unswept.clone(),
+            sweeper: Sweeper::default(),
+            ..*self
+        }
+    }
+
     /// Whether so much of the ground near a point is uneven that a search had better take steps than scan.
     #[inline(always)]
     pub fn is_patchy_at(&self, point: IVec2) -> bool {

@@ -51,6 +51,7 @@ impl Neighbourhood {
 const MOST_UNEVEN: u16 = 10;
 
 /// The neighbourhood of each tile of a grid, in two bits.
+#[derive(Clone)]
 pub(crate) struct NeighbourhoodMap {
     /// Empty until a tile is uneven, as the next is.
     bits: Vec<u8>,

@@ -74,7 +74,7 @@ pub(crate) struct InnerLink {
 }
 
 /// Each link under both of its ends, since the tables take it to lead both ways.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct LinkEnds {
     /// Sorted.
     pub list: Vec<(u32, InnerLink)>,

@@ -72,7 +72,16 @@ pub(crate) struct Landmarks {
 
 impl Landmarks {
     pub fn new(grid: &Grid) -> Self {
-        let table = Table::new(grid);
+        Self::with_table(Table::new(grid))
+    }
+
+    /// A copy that is only to be read, if they are usable. It shares their entries.
+    pub fn snapshot(&self) -> Option<Self> {
+        let Self { finished, slack, .. } = *self;
+        self.is_usable().then(|| Self { finished, slack, ..Self::with_table(self.table.snapshot()) })
+    }
+
+    fn with_table(table: Table) -> Self {
         let [broken, front, reshaped, disturbed] = [(); _].map(|()| PageQueue::new(table.rows.layout.len()));
         Self {
             table,

@@ -46,6 +46,17 @@ impl Table {
         }
     }
 
+    /// A copy that is only to be read.
+    pub fn snapshot(&self) -> Self {
+        Self {
+            rows: self.rows.clone(),
+            scale: self.scale,
+            links: self.links.clone(),
+            changed: PageQueue::new(0),
+            cell: None,
+        }
+    }
+
     /// The pages whose cells hold some of `area`.
     pub fn cells_over(&self, area: Area) -> impl Iterator<Item = u32> + use<> {
         self.rows.layout.over(Area { min: area.min - 1, ..area })
@@ -169,11 +180,11 @@ impl Table {
         }
         cell.settle(work);
         for &point in &kept {
-            let Some(row) = self.rows.get_mut(point) else { continue };
-            let fall = row.above(cell.get(point));
+            let fall = self.rows.get(point).map_or(Row::ZERO, |row| row.above(cell.get(point)));
             if fall == Row::ZERO {
                 continue;
             }
+            let Some(row) = self.rows.get_mut(point) else { continue };
             *row = row.above(fall);
             let (row, local) = (row.or_max(lanes), self.rows.layout.local(point));
             self.changed.push(self.rows.layout.page_at(point));
