@@ -75,7 +75,6 @@ impl Timings {
 
 pub fn print(map: &Map, scenario: &Path) -> Result<()> {
     let queries = sample(scenario, map)?;
-    if std::env::var("LOOP").is_ok() { let mut e = set_up(OURS, map).unwrap().0; let t = std::time::Instant::now(); let mut n = 0.0; while t.elapsed().as_millis() < 2500 { n += 200.0; for &q in &queries { std::hint::black_box(e.route(q)); } } println!("{:.2} us", 2.5e6 / n); return Ok(()); } // DBG
     let names = [OURS, PATHFINDING, NORTHSTAR, GRID_PATHFINDING];
     let mut entrants: Vec<_> =
         names.into_iter().filter_map(|name| Some((name, set_up(name, map)?))).collect();

@@ -125,7 +125,9 @@ fn obstacles_that_move_on_cost_the_landmarks_nothing_and_routes_stay_exact() {
     let mut cattle: Vec<TilePos> = (0..60).map(|_| floor_tile(random)).collect();
     let trips: Vec<_> = (0..50).map(|_| [floor_tile(random), floor_tile(random)]).collect();
     let nodes = |game: &mut Game| -> u32 {
-        let nodes = |ask: &Pathfinder, &[from, to]: &[TilePos; 2]| Some(ask.at(from).path_to(to).ok()?.nodes_explored());
+        let nodes = |ask: &Pathfinder, &[from, to]: &[TilePos; 2]| {
+            Some(ask.at(from).path_to(to).ok()?.nodes_explored())
+        };
         game.ask(|ask| trips.iter().filter_map(|trip| nodes(ask, trip)).sum())
     };
     let mut before = 0;
@@ -143,7 +145,8 @@ fn obstacles_that_move_on_cost_the_landmarks_nothing_and_routes_stay_exact() {
         }
         frame(&mut game);
         if number % 10 == 0 {
-            let (from, request) = (floor_tile(random), PathRequest::to(cattle[random.usize(..60)]).adjacent());
+            let (from, request) =
+                (floor_tile(random), PathRequest::to(cattle[random.usize(..60)]).adjacent());
             let [fast, slow] = [request.clone(), request.with_search(Search::TileByTile)]
                 .map(|request| game.ask(|ask| ask.at(from).path_to(request.clone()).map(|path| path.cost())));
             assert_eq!(fast, slow);
@@ -214,7 +217,7 @@ fn the_nodes_of_a_search_grow_smoothly_with_the_links() {
             counts.push(game.ask(|ask| trips.iter().map(|trip| nodes(ask, trip)).sum::<u32>()));
         }
         assert!(counts.array_windows().all(|[fewer, more]| 2 * more <= 5 * fewer), "{counts:?}");
-                assert!(counts.iter().all(|&count| count <= 6 * counts[0]), "{counts:?}");
+        assert!(counts.iter().all(|&count| count <= 6 * counts[0]), "{counts:?}");
     }
 }
 

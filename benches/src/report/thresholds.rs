@@ -21,9 +21,6 @@ fn largest_step<T>(what: &str, sides: impl IntoIterator<Item = T>, mut time: imp
     for _ in 0..RUNS {
         sides.iter_mut().for_each(|(side, best)| *best = best.min(time(side)));
     }
-    if std::env::var("DBG").is_ok() {
-        eprintln!("{:.0?}", sides.iter().map(|s| s.1).collect::<Vec<_>>());
-    } // DBG
     let steps = sides.array_windows().map(|[(_, a), (_, b)]| (a / b).max(b / a));
     row(what, AtMost(2.0), steps.fold(1.0, f64::max));
 }
@@ -62,12 +59,12 @@ pub fn measure(game_map: &Map) {
 
 fn maps(game_map: &Map) {
     let streets = town(256);
-    // A patch of one tile makes 9 uneven, and one of two 12.
+    // A patch of two tiles makes 12 uneven, and one of three 15.
     let muddy = |width: u32| {
         let is_mud = |x: u32, y: u32| (7..7 + width).contains(&(x % 16)) && y % 16 == 7;
         Map::drawn(256, 256, |x, y| streets.cost(TilePos::new(x, y)) * (1 + u8::from(is_mud(x, y))))
     };
-    between_maps("Pages with 9 and 12 uneven tiles: jumps or steps", [1, 2].map(muddy));
+    between_maps("Pages with 12 and 15 uneven tiles: jumps or steps", [2, 3].map(muddy));
     between_maps("Maps of 88² and 89²: nodes in an array or a table", [88, 89].map(caves));
     between_maps("Maps of 128² and 129²: landmark entries for all tiles or some", [128, 129].map(caves));
     let priced = |costs| Map { rules: Rules { costs, ..game_map.rules }, ..game_map.clone() };

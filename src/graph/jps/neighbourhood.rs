@@ -48,7 +48,7 @@ impl Neighbourhood {
 }
 
 /// A page is *patchy* if more of its tiles than this are uneven. Jumps are so short there that steps are quicker.
-const MOST_UNEVEN: u16 = 10;
+const MOST_UNEVEN: u16 = 12;
 
 /// The neighbourhood of each tile of a grid, in two bits.
 #[derive(Clone)]
