@@ -102,7 +102,6 @@ impl OrderedUnits<'_, '_> {
     /// Lets an order go on under a request for almost the same place, and tells whether it does. The unit then
     /// walks on until it has its new route.
     fn revise(&mut self, unit: Entity, request: &PathRequest, locator: Locator) -> Option<()> {
-        let now = (self.orders.tickets.skip(), self.orders.tick);
         let order = self.orders.get_mut(unit)?;
         let old = order.request.as_ref().filter(|old| old.differs_only_in_place(request))?;
         let (goal_map, size) = (order.goal_map?, locator.profile_of(unit).map_or(1, Profile::size));
@@ -120,6 +119,8 @@ impl OrderedUnits<'_, '_> {
         (order.request, order.revision) =
             (Some(request.clone()), order.revision.wrapping_add((!is_same).into()));
         if !is_same {
+            let now = (self.orders.tickets.skip(), self.orders.tick);
+            let order = self.orders.get_mut(unit)?;
             (order.has_set_off, order.given) = (false, now);
             self.orders.apply(unit, OrderEvent::Outdated(Replan::Provisional));
         }

@@ -69,6 +69,8 @@ pub(crate) struct Resolutions {
     last: (SharedList<Goal>, QueryRules),
     /// How often the maps had been arranged, and how many were ready, when all this was resolved.
     maps: (u64, usize),
+    /// That has changed on this tick. It may on every one, so a list that was begun now might never be finished.
+    is_rearranged: bool,
     /// Entities that have lost something that said where they are.
     stripped: Vec<Entity>,
 }
@@ -119,7 +121,7 @@ impl Resolutions {
             idle_ticks: 0,
         });
         shared.idle_ticks = 0;
-        shared.resolve(&key, locator, work)
+        shared.resolve(&key, !self.is_rearranged, locator, work)
     }
 
     /// What rules mean for a unit of `size`.
@@ -150,7 +152,7 @@ impl Resolutions {
         let shared = self.filters.entry(key).or_insert_with(new);
         shared.idle_ticks = 0;
         while let Some(tile) = shared.rules.tiles.get(shared.added) {
-            (*work > 0).then_some(())?;
+            (*work > 0 || self.is_rearranged).then_some(())?;
             *work -= work::RESOLVE * (1 + Work::from(size).pow(2));
             locator.add_rule(&mut shared.filter, tile, goal_map, size);
             shared.added += 1;
@@ -167,6 +169,7 @@ impl SharedGoals {
     fn resolve(
         &mut self,
         key: &Key,
+        may_pause: bool,
         locator: Locator,
         work: &mut Work,
     ) -> Option<Result<GoalSet, PathError>> {
@@ -174,7 +177,7 @@ impl SharedGoals {
         loop {
             let (found, moved) = match &mut self.progress {
                 Progress::Resolved(resolved) => return Some(resolved.clone()),
-                Progress::Resolving(..) if *work <= 0 => return None,
+                Progress::Resolving(..) if may_pause && *work <= 0 => return None,
                 Progress::Resolving(found, moved) => (found, moved),
             };
             *work -= work::RESOLVE;
@@ -268,9 +271,11 @@ pub(super) fn follow_entities(
     moved: Query<Entity, (Moved, Allow<Disabled>)>,
     moved_tiles: Query<(), (Changed<TilePos>, Allow<Disabled>)>,
 ) {
-    let Resolutions { goals, filters, last, maps: known_maps, stripped } = resolutions.into_inner();
+    let Resolutions { goals, filters, last, maps: known_maps, is_rearranged, stripped } =
+        resolutions.into_inner();
     let now = (maps.arrangements, maps.list.iter().filter(|map| map.status == Status::Ready).count());
-    let oldest = if std::mem::replace(known_maps, now) == now { KEPT_FOR } else { 0 };
+    *is_rearranged = std::mem::replace(known_maps, now) != now;
+    let oldest = if *is_rearranged { 0 } else { KEPT_FOR };
     let is_fresh = |idle_ticks: &mut u32| {
         *idle_ticks += 1;
         *idle_ticks <= oldest

@@ -179,45 +179,36 @@ impl PlanningRun<'_> {
             self.orders.tickets.queue.push_front(ticket);
         }
         for (mut job, answer) in std::mem::take(&mut self.planner.held) {
-            if self.carries_on(&mut job, graphs, 1) {
+            if self.carries_on(&mut job, graphs, true) {
                 self.accept(job, answer, graphs);
             }
         }
-        let exposed = self.planner.workers.iter().filter_map(Worker::exposed_job);
-        let oldest = exposed.map(|job| job.ticket.number).min();
+        let jobs = self.planner.workers.iter().flat_map(|worker| &worker.current);
+        let oldest = jobs.filter(|job| job.snapshot.is_none()).map(|job| job.ticket.number).min();
         for number in 0..self.planner.workers.len() {
             let mut current = self.planner.workers[number].current.take();
-            current.take_if(|job| {
-                // A search that has merely come last on a busy tick needs no remedy.
-                let restarts = match job.spent >= self.budget / 2 {
-                    true => PATIENCE,
-                    false => u8::from(Some(job.ticket.number) == oldest || job.spent >= self.budget / 4),
-                };
-                !self.carries_on(job, graphs, restarts)
-            });
+            current.take_if(|job| !self.carries_on(job, graphs, Some(job.ticket.number) == oldest));
             let worker = &mut self.planner.workers[number];
             (worker.current, worker.expanded, worker.overruns) = (current, 0, 0);
             if worker.current.is_none() && worker.searcher.capacity() > 2 * graphs.most_nodes() {
                 worker.searcher = Searcher::default();
             }
         }
-    }
-
-    /// Fields get half of the work if orders wait, and all of it if none do.
-    fn update_fields(&mut self, graphs: &ProfileGraphs) {
         if self.waiting() == 0 {
             self.fields.forget_searches();
             self.planner.snapshots = Snapshots::default();
         }
+    }
+
+    /// Fields get half of the work if orders wait, and all of it if none do.
+    fn update_fields(&mut self, graphs: &ProfileGraphs) {
         let others_wait = !self.orders.tickets.queue.is_empty()
             || !self.planner.slow.queue.is_empty()
             || self.planner.workers.iter().any(|worker| worker.job_count() > 0);
         with_share(&mut self.work, 1 + Work::from(others_wait), |share| {
-            self.fields
-                .update(graphs, share)
-                .into_iter()
-                .rev()
-                .for_each(|ticket| self.orders.put_back(ticket));
+            for ticket in self.fields.update(graphs, share).into_iter().rev() {
+                self.orders.put_back(ticket);
+            }
         });
     }
 
@@ -233,15 +224,17 @@ impl PlanningRun<'_> {
     }
 
     /// Whether a job from an earlier tick still counts. If the map or its order has changed, it is queued anew.
-    /// An edit counts as so many `restarts`.
-    fn carries_on(&mut self, job: &mut Job, graphs: &ProfileGraphs, restarts: u8) -> bool {
-        job.is_late = true;
+    fn carries_on(&mut self, job: &mut Job, graphs: &ProfileGraphs, is_oldest: bool) -> bool {
+        let had_one_tick = !std::mem::replace(&mut job.is_late, true);
         let Some(order) = self.orders.redeem(job.ticket) else { return false };
         let is_wanted = order.age == job.age
             && (order.revision == job.revision || job.is_near(order, self.units.locator()));
         let is_outdated = job.is_outdated(graphs);
-        if is_wanted && is_outdated {
-            order.restarts = order.restarts.saturating_add(restarts);
+        // A search that has merely come last on a busy tick needs no remedy.
+        if is_wanted && is_outdated && (is_oldest || job.spent >= self.budget / 4) {
+            // One that had most of a tick would do no better in the next.
+            let least = if had_one_tick && job.spent >= self.budget / 2 { PATIENCE } else { 0 };
+            order.restarts = order.restarts.saturating_add(1).max(least);
         }
         if is_outdated || !is_wanted {
             self.orders.put_back(job.ticket);

@@ -88,9 +88,9 @@ impl Worker {
         self.inbox.len() + usize::from(self.current.is_some())
     }
 
-    /// Its search, if the next edit would restart that.
+    /// Its search, if the next edit is likely to restart that. One that has outlasted a tick is not where the edits are.
     pub fn exposed_job(&self) -> Option<&Job> {
-        self.current.as_ref().filter(|job| job.snapshot.is_none())
+        self.current.as_ref().filter(|job| job.snapshot.is_none() && !job.is_late)
     }
 
     /// Goes on with the search under way and starts no other. Returns what is left of `work`.

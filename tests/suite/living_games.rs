@@ -179,6 +179,29 @@ fn a_search_that_edits_keep_restarting_loses_no_index() {
 }
 
 #[test]
+fn a_long_search_holds_up_no_short_one_while_another_map_is_edited() {
+    let mut game = rooms(random_costs());
+    let (first, door) = (game.map, game.spawn((Footprint::default().at(at(1, 1)), Blocked)));
+    let second = game.spawn((
+        NavMap::default(),
+        NavTiles::new((4, 4), Ground::Cost(1)),
+        Transform::from_xyz(-900.0, 0.0, 0.0),
+    ));
+    game.entity(door).insert(OnMap(second));
+    settle(&mut game);
+    game.set_budget(20);
+    let flood = Search::Textbook(Textbook { heuristic: Heuristic::Zero, ..default() });
+    let long =
+        game.spawn((OnMap(first), PathRequest::to(at(250, 250)).starting_at(at(0, 0)).with_search(flood)));
+    for number in 0..20 {
+        game.entity(door).insert(Footprint::default().at(at(number % 2, 0)));
+        let short = game.spawn((OnMap(first), PathRequest::to(at(1, 0)).starting_at(at(0, 0))));
+        game.update();
+        assert_eq!([long, short].map(|unit| game.status(unit)), [PathStatus::Searching, PathStatus::Walking]);
+    }
+}
+
+#[test]
 fn a_shortcut_is_taken_among_other_edits_and_then_the_budget_is_free() {
     let mut costs = random_costs();
     let mut game = rooms(|x, y| if x == 130 && y < SIZE - 16 { '@' } else { costs(x, y) });
@@ -257,6 +280,41 @@ fn a_very_long_list_is_resolved_over_several_frames_and_misses_no_move() {
     game.entity(trees[0]).insert(placed(at(203, 18)));
     assert!((0..50).any(|_| frame(&mut game) > 0 && game.status(unit) == PathStatus::Walking));
     assert_eq!(game.get::<Path>(unit).map(|path| (path.cost(), path.goal_index())), Some((30, Some(0))));
+}
+
+#[test]
+fn a_long_list_is_resolved_though_the_maps_change_on_every_frame() {
+    let (mut game, random) = (rooms(|_, _| '.'), &mut Rng::with_seed(5));
+    game.set_budget(10);
+    let goals: Vec<TilePos> = (0..1000).map(|_| floor_tile(random)).collect();
+    let unit = game.spawn((OnMap(game.map), PathRequest::to_any(goals).starting_at(at(15, 0))));
+    let is_answered = (0..20).any(|_| {
+        game.spawn((NavMap::default(), NavTiles::new((2, 2), Ground::Cost(1))));
+        game.update();
+        game.status(unit) != PathStatus::Searching
+    });
+    assert!(is_answered && game.status(unit) == PathStatus::Walking);
+}
+
+#[test]
+fn a_new_level_on_a_much_edited_map_gets_landmarks_of_its_own() {
+    let nodes = |is_edited: bool| {
+        let mut game = rooms(|_, _| '.');
+        for number in 0..if is_edited { 200 } else { 0 } {
+            game.set(at(0, 0), ['@', '.'][number % 2]);
+            game.update();
+        }
+        for (x, y) in (0..SIZE).flat_map(|x| (0..SIZE).map(move |y| (x, y))) {
+            // Walls that leave a gap at the bottom and at the top in turn.
+            if x % 8 == 3 && if x / 8 % 2 == 0 { y > 20 } else { y < SIZE - 20 } {
+                game.set(at(x, y), '@');
+            }
+        }
+        settle(&mut game);
+        assert!(game.ask(|ask| ask.indices_ready()));
+        game.ask(|ask| ask.at(at(120, 100)).path_to(at(160, 100)).unwrap().nodes_explored())
+    };
+    assert_eq!(nodes(true), nodes(false));
 }
 
 #[test]

@@ -71,6 +71,11 @@ impl LastingGrid {
         }
     }
 
+    /// Whether so much is hindered, as by a new level, that it is no use waiting for that to pass.
+    pub fn is_unlike_grid(&self) -> bool {
+        self.hindered.len() > self.grid.len() / 16
+    }
+
     /// Takes the hindrances that have lasted, for as long as `work` lasts. Call once a tick.
     pub fn age(&mut self, real: &Grid, changes: &mut Vec<Change>, work: &mut Work) {
         self.tick = self.tick.wrapping_add(1);
