@@ -20,7 +20,7 @@ pub(crate) mod work;
 pub(crate) use corners::{Corner, CornerGraph, ListedEdge};
 pub(crate) use filter::{Mark, Marks, QueryFilter};
 pub(crate) use jps::{CanonicalSuccessors, Edge, JumpDistances, Jumps, LONGEST_JUMP, Stops};
-pub(crate) use landmarks::{LandmarkBounds, Landmarks, Row};
+pub(crate) use landmarks::{LandmarkBounds, Landmarks, Ranges, Row};
 pub(crate) use links::{LinkCluster, LinkEdge, LinkSpec};
 pub(crate) use nav_graph::{NavGraph, SnapshotRoom};
 pub(crate) use nav_grid::{NavGrid, NodeId, Spot};

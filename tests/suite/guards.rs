@@ -23,6 +23,11 @@ fn patches() -> String {
     })
 }
 
+fn random_costs() -> String {
+    let mut random = Rng::with_seed(1);
+    picture(SIZE, SIZE, |_, _| random.char('1'..='9'))
+}
+
 fn trips() -> Vec<[TilePos; 2]> {
     let mut random = Rng::with_seed(2);
     (0..50).map(|_| [(); 2].map(|()| at(random.u32(..SIZE), random.u32(..SIZE)))).collect()
@@ -60,6 +65,7 @@ fn searches_expand_no_more_nodes_than_they_did() {
         (rooms(), square, plain().with_step_costs(10, 20), [3950, 1260]),
         (rooms(), hex, plain(), [6300, 1650]),
         (patches(), square, plain(), [122_000, 27_800]),
+        (random_costs(), square, plain(), [1, 1]),
     ];
     let counts =
         cases.map(|(map, kind, settings, most)| (nodes_before_and_after(&map, kind, settings), most));

@@ -29,6 +29,11 @@ impl Ranges {
         Self { low: row, high: row }
     }
 
+    #[inline(always)]
+    fn union(self, other: Self) -> Self {
+        Self { low: self.low.lowest(other.low), high: self.high.highest(other.high) }
+    }
+
     /// Those of one tile, given also the ranges of another that is `length` away.
     #[inline(always)]
     fn narrowed(self, other: Self, length: Row) -> Self {
@@ -52,11 +57,14 @@ pub(crate) struct LandmarkBounds {
     /// The least that any target adds to the bound, in table units.
     bias: i32,
     scale: Scale,
+    /// How far apart the ends of the widest range were, when it was made for one tile.
+    width: u16,
 }
 
 impl LandmarkBounds {
     /// Tells nothing.
-    pub const NONE: Self = Self { ranges: Ranges::ALL, bias: 0, scale: Scale { half: 0, extra: 0, unit: 0 } };
+    pub const NONE: Self =
+        Self { ranges: Ranges::ALL, bias: 0, scale: Scale { half: 0, extra: 0, unit: 0 }, width: 0 };
 
     pub fn union(self, other: Self) -> Self {
         let bias = self.bias.min(other.bias);
@@ -66,7 +74,7 @@ impl LandmarkBounds {
             let surplus = low.zip(high, |low, high| if low == 0 && high == u16::MAX { 0 } else { surplus });
             Ranges { low: low.zip(surplus, u16::saturating_add), high: high.above(surplus) }
         });
-        Self { ranges: Ranges { low: a.low.lowest(b.low), high: a.high.highest(b.high) }, bias, ..self }
+        Self { ranges: a.union(b), bias, ..self }
     }
 
     /// Those of the tiles from which it costs at most so much to come to a target.
@@ -99,25 +107,24 @@ impl Landmarks {
             return LandmarkBounds { scale, ..LandmarkBounds::NONE };
         }
         let rest = if rest == 0 { 0 } else { scale.units(rest) };
+        let ranges = self.ranges_at(nav_grid, point);
         LandmarkBounds {
+            ranges: self.as_goal(ranges),
             bias: rest + i32::from(scale.half) * i32::from(cost) - self.slack,
-            ..self.range_of(nav_grid, point)
+            scale,
+            width: ranges.high.above(ranges.low).only(self.finished).largest(),
         }
     }
 
-    /// What is known of the entries of one open tile.
-    #[inline]
-    pub fn range_of(&self, nav_grid: &NavGrid, point: IVec2) -> LandmarkBounds {
-        LandmarkBounds {
-            ranges: self.only_finished(self.ranges_at(nav_grid, point)),
-            bias: 0,
-            scale: self.table.scale,
-        }
+    /// What is known of the entries of some open tiles, if there are any.
+    pub fn ranges_of(&self, nav_grid: &NavGrid, points: impl Iterator<Item = IVec2>) -> Option<Ranges> {
+        points.map(|point| self.ranges_at(nav_grid, point)).reduce(Ranges::union)
     }
 
+    /// Without the ends of the ranges that tell nothing of routes to their tiles.
     #[inline(always)]
-    fn only_finished(&self, Ranges { low, high }: Ranges) -> Ranges {
-        Ranges { low: low.only(self.finished), high: high.or_max(self.finished) }
+    fn as_goal(&self, Ranges { low, high }: Ranges) -> Ranges {
+        Ranges { low: low.only(self.finished), high: high.or_max(self.symmetric) }
     }
 
     /// [`LandmarkBounds::bound`], for a tile that may have no entries.
@@ -195,13 +202,11 @@ impl Landmarks {
         /// Ranges that are only so many steps wide are not worth a scan.
         const NARROW: u32 = 5;
         const ENOUGH_EDGES: u32 = 2;
-        let (grid, scale, Ranges { low, high }) = (&nav_grid.grid, self.table.scale, bounds.ranges);
+        let (grid, scale) = (&nav_grid.grid, self.table.scale);
         let index = grid.index(point);
         let (jumps, cost) = (Self::jumps_from(nav_grid, index)?, grid.cost(index));
         let length = |dir| u32::from(scale.plain_length(cost, cost, scale.extra_along(grid, dir)));
-        if cost == 0
-            || u32::from(high.above(low).only(self.finished).largest()) <= NARROW * length(Dir::ALL[0])
-        {
+        if cost == 0 || u32::from(bounds.width) <= NARROW * length(Dir::ALL[0]) {
             return None;
         }
         let mut edges = SmallVec::<Edge, 64>::new();
@@ -223,7 +228,7 @@ impl Landmarks {
             near = near.narrowed(Ranges { low, high }, length);
             far = Ranges { low: far.low.lowest(low.sum(length)), high: far.high.highest(high.above(length)) };
         }
-        let (near, far) = (self.only_finished(near), self.only_finished(far.narrowed(near, Row::ZERO)));
+        let (near, far) = (self.as_goal(near), self.as_goal(far.narrowed(near, Row::ZERO)));
         bounds.ranges = near;
         let excess = far.low.above(near.low).highest(near.high.above(far.high)).largest();
         // Unless the tables are exact, a route through links can cost less than a direct one that they find shorter.
@@ -233,11 +238,12 @@ impl Landmarks {
     }
 
     /// A lower bound on the cost between two open tiles, by way of one of the tiles that `via` is for.
-    pub fn bound_via(&self, nav_grid: &NavGrid, from: IVec2, via: &LandmarkBounds, to: IVec2) -> u64 {
+    pub fn bound_via(&self, nav_grid: &NavGrid, from: IVec2, via: Ranges, to: IVec2) -> u64 {
         let scale = self.table.scale;
         let half = |point| i32::from(scale.half) * i32::from(nav_grid.grid.cost_at(point));
-        let [there, onward] = [from, to].map(|point| self.bound(nav_grid, point, 0, via));
-        let ends = (i64::from(half(to) - half(from) - self.slack) * scale.unit as i64) >> 16;
-        (there + onward).saturating_add_signed(ends)
+        let there = self.as_goal(via).gap_to(self.ranges_at(nav_grid, from));
+        let onward = self.as_goal(self.ranges_at(nav_grid, to)).gap_to(via);
+        let units = i32::from(there) + i32::from(onward) + half(to) - half(from) - self.slack;
+        (units.max(0) as u64 * scale.unit) >> 16
     }
 }

@@ -8,7 +8,9 @@
 //! A step costs what the tile that it enters costs, so distances are directed. The tables instead
 //! charge half of each of a step's two tiles. That is symmetric, which makes each landmark a bound
 //! in both directions, and it differs from the true cost only by half of a route's first and last
-//! tile, and a little on diagonals that change cost.
+//! tile, and on *slopes*: diagonals between two costs, which count at the lower of their two lengths.
+//! Where there are many slopes, some lanes are *directed*. They count each slope in full, and so are
+//! tighter, but bound only the routes that lead away from their landmarks.
 //!
 //! All that a bound needs is that neighbours' entries differ by no more than the step between them.
 //! So entries may saturate, a tile that gets dearer needs nothing, and one that gets cheaper needs
@@ -29,9 +31,9 @@ use super::{
     tiles::Grid,
     work::{self, Work},
 };
-use crate::grid::{Area, Change};
+use crate::grid::{Area, Change, Topology};
 use bevy::math::IVec2;
-pub(crate) use bounds::LandmarkBounds;
+pub(crate) use bounds::{LandmarkBounds, Ranges};
 pub(crate) use metric::InnerLink;
 pub(crate) use row::Row;
 
@@ -41,6 +43,8 @@ enum Build {
     Choosing {
         next_page: u32,
         farthest: Vec<Option<(f32, IVec2)>>,
+        /// How many of the tiles so far have a slope to the north-east.
+        slopes: u32,
     },
     Spreading,
 }
@@ -53,6 +57,8 @@ pub(crate) struct Landmarks {
     hindrances: u64,
     /// All ones in each finished lane.
     finished: Row,
+    /// The same for those of them that are not directed.
+    symmetric: Row,
     /// What the links of negative length add up to. The tables count them as 0, so every bound is lowered by it.
     slack: i32,
     /// The cells in which the entries of finished lanes may differ by too much.
@@ -77,8 +83,13 @@ impl Landmarks {
 
     /// A copy that is only to be read, if they are usable. It shares their entries.
     pub fn snapshot(&self) -> Option<Self> {
-        let Self { finished, slack, .. } = *self;
-        self.is_usable().then(|| Self { finished, slack, ..Self::with_table(self.table.snapshot()) })
+        let Self { finished, symmetric, slack, .. } = *self;
+        self.is_usable().then(|| Self {
+            finished,
+            symmetric,
+            slack,
+            ..Self::with_table(self.table.snapshot())
+        })
     }
 
     fn with_table(table: Table) -> Self {
@@ -88,6 +99,7 @@ impl Landmarks {
             lasting: None,
             hindrances: 0,
             finished: Row::ZERO,
+            symmetric: Row::ZERO,
             slack: 0,
             broken,
             front,
@@ -293,19 +305,22 @@ impl Landmarks {
                     self.reshaped.push(page);
                 }
                 None => {
-                    if std::mem::take(&mut self.finished.0[self.lane]) != 0 {
+                    if self.finished.0[self.lane] != 0 {
+                        self.set_finished(false);
                         self.wear = self.wear.saturating_sub(lane_life(grid));
                         took_lane = true;
                     }
-                    self.build = Some(Build::Choosing { next_page: 0, farthest: Vec::new() });
+                    self.build = Some(Build::Choosing { next_page: 0, farthest: Vec::new(), slopes: 0 });
                 }
-                Some(Build::Choosing { next_page, farthest })
+                Some(Build::Choosing { next_page, farthest, slopes })
                     if (*next_page as usize) < self.table.rows.layout.len() =>
                 {
                     for (point, row) in self.table.rows.items_mut(*next_page) {
                         *work -= 2 * work::SWEEP;
                         row.0[self.lane] = u16::MAX;
                         if let Some(region) = region_at(point) {
+                            let [own, next] = [point, point + 1].map(|point| grid.cost(grid.index(point)));
+                            *slopes += u32::from(next != 0 && next != own);
                             farthest.resize(farthest.len().max(region as usize + 1), None);
                             let (best, remoteness) =
                                 (&mut farthest[region as usize], remoteness(*row, self.finished));
@@ -318,7 +333,9 @@ impl Landmarks {
                     self.table.changed.push(*next_page);
                     *next_page += 1;
                 }
-                Some(Build::Choosing { farthest, .. }) => {
+                Some(Build::Choosing { farthest, slopes, .. }) => {
+                    self.table.directed.0[self.lane] =
+                        if is_directed(self.lane, grid, *slopes) { u16::MAX } else { 0 };
                     for &(_, point) in farthest.iter().flatten() {
                         if let Some(row) = self.table.rows.get_mut(point) {
                             row.0[self.lane] = 0;
@@ -331,7 +348,7 @@ impl Landmarks {
                 Some(Build::Spreading) => match self.front.pop() {
                     Some(page) => self.sweep(grid, page, Row::lane(self.lane), work),
                     None => {
-                        self.finished.0[self.lane] = u16::MAX;
+                        self.set_finished(true);
                         (self.lane, self.build) = ((self.lane + 1) % LANES, None);
                     }
                 },
@@ -340,12 +357,26 @@ impl Landmarks {
         took_lane
     }
 
+    /// Of the lane that is being built.
+    fn set_finished(&mut self, is_finished: bool) {
+        self.finished.0[self.lane] = if is_finished { u16::MAX } else { 0 };
+        self.symmetric = self.finished.above(self.table.directed);
+    }
+
     pub fn bytes(&self) -> usize {
         let queues = [&self.broken, &self.front, &self.reshaped, &self.disturbed].map(PageQueue::bytes);
         self.table.bytes()
             + self.lasting.as_ref().map_or(0, |lasting| lasting.bytes())
             + queues.iter().sum::<usize>()
     }
+}
+
+/// The more `slopes` a grid has, the more a symmetric lane loses on them, and the more of the last lanes are directed.
+fn is_directed(lane: usize, grid: &Grid, slopes: u32) -> bool {
+    /// The first landmarks lie farthest out, and are worth most in both directions.
+    const MOST: u64 = 12;
+    let directed = (128 * u64::from(slopes) / u64::from(grid.open_tiles().max(1))).min(MOST);
+    grid.rules.topology == Topology::Eight && lane + directed as usize >= LANES
 }
 
 /// How good a landmark a tile would make, given its entries in the `finished` lanes.

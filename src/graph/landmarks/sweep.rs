@@ -35,6 +35,10 @@ pub(super) struct Cell {
     /// The length of the step to each earlier neighbour. One that is not legal counts as very long, which keeps
     /// the bounds valid.
     lengths: [[i16; SLOTS]; 4],
+    /// For each diagonal one, by how much the step from it is longer than the step to it.
+    rises: [[i16; SLOTS]; 2],
+    /// All ones in each lane for which those count.
+    directed: Row,
     open_slots: Vec<u16>,
     /// The open tiles whose entries are kept in the table.
     pub kept: Vec<IVec2>,
@@ -46,6 +50,8 @@ impl Cell {
             origin: IVec2::ZERO,
             entries: [i16x16::MAX; _],
             lengths: [[0; _]; _],
+            rises: [[0; _]; _],
+            directed: Row::ZERO,
             open_slots: Vec::new(),
             kept: Vec::new(),
         })
@@ -58,8 +64,8 @@ impl Cell {
     }
 
     /// Reads the steps within `area`, and makes every entry as high as can be.
-    pub fn load(&mut self, grid: &Grid, scale: Scale, area: Area) {
-        self.origin = area.min;
+    pub fn load(&mut self, grid: &Grid, scale: Scale, directed: Row, area: Area) {
+        (self.origin, self.directed) = (area.min, directed);
         self.entries[..STRIDE * STRIDE].fill(i16x16::MAX);
         self.open_slots.clear();
         for (indices, first) in grid.rows(area).zip((STRIDE + 1..).step_by(STRIDE)) {
@@ -71,6 +77,16 @@ impl Cell {
                 count + usize::from(cost != 0)
             });
             self.open_slots.truncate(count);
+            if directed != Row::ZERO {
+                for (rises, (dir, _)) in self.rises.iter_mut().zip([EARLIER[0], EARLIER[2]]) {
+                    let (next, extra) =
+                        (grid.neighbour(indices.start, dir), scale.extra_along(grid, dir) as i16);
+                    let pairs = costs.iter().zip(grid.costs_of(next..next + costs.len() as u32));
+                    for (rise, (&own, &other)) in rises[first..].iter_mut().zip(pairs) {
+                        *rise = extra * (i16::from(own) - i16::from(other));
+                    }
+                }
+            }
             for (lengths, (dir, _)) in self.lengths.iter_mut().zip(EARLIER) {
                 let (next, extra) = (grid.neighbour(indices.start, dir), scale.extra_along(grid, dir));
                 let (lengths, others) =
@@ -108,23 +124,35 @@ impl Cell {
     pub fn settle(&mut self, work: &mut Work) {
         for sweeps in 0.. {
             *work -= work::SPREAD * self.open_slots.len() as Work;
-            let has_lowered = if sweeps % 2 == 0 { self.sweep::<true>() } else { self.sweep::<false>() };
+            let has_lowered = match (sweeps % 2 == 0, self.directed == Row::ZERO) {
+                (true, true) => self.sweep::<true, false>(),
+                (false, true) => self.sweep::<false, false>(),
+                (true, false) => self.sweep::<true, true>(),
+                (false, false) => self.sweep::<false, true>(),
+            };
             if sweeps > 0 && !has_lowered {
                 return;
             }
         }
     }
 
-    fn sweep<const FORWARDS: bool>(&mut self) -> bool {
+    fn sweep<const FORWARDS: bool, const DIRECTED: bool>(&mut self) -> bool {
+        let directed = i16x16::from(self.directed.0.map(u16::cast_signed));
         let (mut changes, count) = (i16x16::ZERO, self.open_slots.len());
         for position in 0..count {
             let slot =
                 usize::from(self.open_slots[if FORWARDS { position } else { count - 1 - position }]) % SLOTS;
             let old = self.entries[slot];
             let mut new = old;
-            for (lengths, (_, apart)) in self.lengths.iter().zip(EARLIER) {
+            for (number, (lengths, (_, apart))) in self.lengths.iter().zip(EARLIER).enumerate() {
                 let other = if FORWARDS { slot.wrapping_sub(apart) } else { slot + apart } % SLOTS;
-                let length = i16x16::splat(lengths[if FORWARDS { slot } else { other }]);
+                let later = if FORWARDS { slot } else { other };
+                let mut length = i16x16::splat(lengths[later]);
+                if DIRECTED && number % 2 == 0 {
+                    let rise = self.rises[number / 2][later];
+                    length = length
+                        .saturating_add(directed & i16x16::splat(if FORWARDS { rise } else { -rise }.max(0)));
+                }
                 new = new.min(self.entries[other].saturating_add(length));
             }
             changes |= old ^ new;

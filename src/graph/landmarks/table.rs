@@ -27,6 +27,8 @@ const SMALL_GRID: u64 = 128 * 128;
 pub(super) struct Table {
     pub rows: Pages<Row>,
     pub scale: Scale,
+    /// All ones in each directed lane.
+    pub directed: Row,
     pub links: LinkEnds,
     /// The pages whose entries have changed.
     pub changed: PageQueue,
@@ -41,6 +43,7 @@ impl Table {
             changed: PageQueue::new(rows.layout.len()),
             rows,
             scale: Scale::new(&grid.rules),
+            directed: Row::ZERO,
             links: LinkEnds::default(),
             cell: None,
         }
@@ -51,6 +54,7 @@ impl Table {
         Self {
             rows: self.rows.clone(),
             scale: self.scale,
+            directed: self.directed,
             links: self.links.clone(),
             changed: PageQueue::new(0),
             cell: None,
@@ -156,7 +160,7 @@ impl Table {
         let own = self.rows.layout.area_of(page);
         let area = Area { max: (own.min + PAGE).min(grid.area.max), ..own };
         let mut cell = self.cell.take().unwrap_or_else(Cell::new);
-        cell.load(grid, self.scale, area);
+        cell.load(grid, self.scale, self.directed.only(lanes), area);
         let has_far_steps = !self.links.list.is_empty() || !grid.rules.wrap.is_none();
         let beyond = area.rim().filter(|&point| !own.contains(point));
         let points = points_of(own.min, self.rows.tiles(page)).chain(beyond);

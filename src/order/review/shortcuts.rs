@@ -3,7 +3,7 @@
 use bevy::math::IVec2;
 
 use crate::{
-    graph::{LandmarkBounds, NavGraph, NavGrid},
+    graph::{NavGraph, NavGrid, Ranges},
     grid::{Area, Clusters, MapId, Site},
     map::ProfileGraph,
     path::Path,
@@ -14,7 +14,7 @@ use crate::{
 pub(super) struct Eased<'a> {
     graph: &'a NavGraph,
     /// With what the landmarks know of each small one.
-    areas: Vec<(MapId, Area, Option<LandmarkBounds>)>,
+    areas: Vec<(MapId, Area, Option<Ranges>)>,
 }
 
 impl<'a> Eased<'a> {
@@ -42,7 +42,7 @@ impl<'a> Eased<'a> {
                 && grid.area.grown(1).covers(area))
             .then_some(())?;
             let open = area.points().filter(|&point| grid.is_open(grid.index(point)));
-            open.map(|point| landmarks.range_of(nav_grid, point)).reduce(LandmarkBounds::union)
+            landmarks.ranges_of(nav_grid, open)
         };
         let areas =
             clusters.iter_mut().map(|&mut (map, area)| (map, area, landmarks_of(map, area))).collect();
@@ -66,7 +66,7 @@ impl<'a> Eased<'a> {
                     .least_cost((map, area), (site.map, Area::point(site.point).grown(goals.reach() as i32)));
                 let via = Site { map, point: area.min + 1 };
                 let by_landmarks = if goals.reach() == 0 {
-                    landmarks.and_then(|landmarks| self.least_cost_via(here, via, &landmarks, site))
+                    landmarks.and_then(|landmarks| self.least_cost_via(here, via, landmarks, site))
                 } else {
                     None
                 };
@@ -93,12 +93,12 @@ impl<'a> Eased<'a> {
         })
     }
 
-    fn least_cost_via(&self, from: Site, via: Site, bounds: &LandmarkBounds, to: Site) -> Option<u64> {
+    fn least_cost_via(&self, from: Site, via: Site, ranges: Ranges, to: Site) -> Option<u64> {
         let [from, via, to] = [self.graph.spot(from)?, self.graph.spot(via)?, self.graph.spot(to)?];
         let nav_grid @ NavGrid { grid, landmarks, .. } = &self.graph.nav_grids()[via.nav_grid];
         let is_known = [from, to].iter().all(|end| end.nav_grid == via.nav_grid && grid.is_open(end.index));
         is_known
             .then_some(landmarks.as_ref()?)
-            .map(|landmarks| landmarks.bound_via(nav_grid, from.point, bounds, to.point))
+            .map(|landmarks| landmarks.bound_via(nav_grid, from.point, ranges, to.point))
     }
 }
