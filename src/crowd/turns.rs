@@ -26,7 +26,7 @@ pub(super) fn mark_others(
     let mut waiting: Vec<_> = units.iter().filter_map(waiting).collect();
     waiting.sort_unstable();
     // The searches cost more than the marks, and need most of the work.
-    let each = work::ENTRY * crowd.agents.len() as Work;
+    let each = work::TOLL * crowd.agents.len() as Work;
     let count = waiting.len().min((work.0 / 8 / each.max(1)).max(1) as usize);
     work.0 -= each * count as Work;
     orders.held = waiting.drain(count..).map(|(_, unit, _)| unit).collect();

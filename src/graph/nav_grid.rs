@@ -52,9 +52,10 @@ impl NavGrid {
     /// A nav grid on which every tile is blocked.
     pub fn new(map: MapId, area: Area, rules: StepRules, size: u8, with_landmarks: bool) -> Self {
         let bare = Self::without_indices(map, area, rules, size);
+        let jumps = Jumps::new(&bare.grid);
         Self {
-            jumps: Some(Jumps::new(&bare.grid)),
-            corner_graph: with_landmarks.then(|| CornerGraph::new(&bare.grid)),
+            corner_graph: (with_landmarks && jumps.is_some()).then(|| CornerGraph::new(&bare.grid)),
+            jumps,
             landmarks: with_landmarks.then(|| Landmarks::new(&bare.grid)),
             ..bare
         }

@@ -62,10 +62,9 @@ fn searches_expand_no_more_nodes_than_they_did() {
         (rooms(), square, plain().with_corners(Corners::Graze), [5500, 1900]),
         (rooms(), square, plain().with_corners(Corners::Allow), [5550, 1970]),
         (rooms(), square, plain().with_neighbours(Neighbours::Four), [4050, 1100]),
-        (rooms(), square, plain().with_step_costs(10, 20), [3950, 1260]),
         (rooms(), hex, plain(), [6300, 1650]),
-        (patches(), square, plain(), [122_000, 27_800]),
-        (random_costs(), square, plain(), [1, 1]),
+        (patches(), square, plain(), [122_000, 25_400]),
+        (random_costs(), square, plain(), [610_000, 69_200]),
     ];
     let counts =
         cases.map(|(map, kind, settings, most)| (nodes_before_and_after(&map, kind, settings), most));

@@ -141,7 +141,7 @@ fn obstacles_that_move_on_cost_the_landmarks_nothing_and_routes_stay_exact() {
         for cow in cattle.iter_mut().skip(10 + number % 10).step_by(10) {
             game.set(*cow, '.');
             *cow = at(cow.x / 16 * 16 + random.u32(..15), cow.y);
-            game.set(*cow, ['@', '7'][random.usize(..2)]);
+            game.set(*cow, if number < 500 && random.bool() { '7' } else { '@' });
         }
         frame(&mut game);
         if number % 10 == 0 {

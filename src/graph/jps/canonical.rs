@@ -91,7 +91,9 @@ impl Axis {
 }
 
 impl CanonicalSuccessors {
-    pub fn of(rules: &StepRules) -> &'static Self {
+    /// `None` if a diagonal is no better than two straight steps. A right-angled turn then ties with it, and each of
+    /// two routes could be pruned for the other's sake.
+    pub fn of(rules: &StepRules) -> Option<&'static Self> {
         const SQUARE: &[u8] = &[4, 1, 5, 2, 6, 3, 7, 0];
         static FOUR: LazyLock<CanonicalSuccessors> =
             LazyLock::new(|| CanonicalSuccessors::new(Topology::Four, &[0, 1, 2, 3], false));
@@ -102,10 +104,11 @@ impl CanonicalSuccessors {
         static CUTTING: LazyLock<CanonicalSuccessors> =
             LazyLock::new(|| CanonicalSuccessors::new(Topology::Eight, SQUARE, true));
         match rules.topology {
-            Topology::Four => &FOUR,
-            Topology::Hex => &HEX,
-            Topology::Eight if rules.corners == Corners::Forbid => &EIGHT,
-            Topology::Eight => &CUTTING,
+            Topology::Four => Some(&FOUR),
+            Topology::Hex => Some(&HEX),
+            Topology::Eight if rules.diagonal >= 2 * rules.straight => None,
+            Topology::Eight if rules.corners == Corners::Forbid => Some(&EIGHT),
+            Topology::Eight => Some(&CUTTING),
         }
     }
 

@@ -292,10 +292,11 @@ impl Landmarks {
         while *work > 0 && self.broken.is_empty() {
             if let Some(page) = self.reshaped.pop() {
                 if self.lay_out(grid, jumps, page, work) {
-                    self.sweep(grid, page, self.live_lanes(), work);
-                    self.sweep_broken(grid, jumps, work);
-                    // A search that is under way must not read entries that are yet to be lowered.
-                    took_lane |= !self.broken.is_empty();
+                    // No search may read the new entries until they are lowered, and that takes only the cells round them.
+                    let mut left = work::UNLIMITED;
+                    self.broken.push(page);
+                    self.sweep_broken(grid, jumps, &mut left);
+                    *work -= work::UNLIMITED - left;
                 }
                 continue;
             }
@@ -374,7 +375,7 @@ impl Landmarks {
 /// The more `slopes` a grid has, the more a symmetric lane loses on them, and the more of the last lanes are directed.
 fn is_directed(lane: usize, grid: &Grid, slopes: u32) -> bool {
     /// The first landmarks lie farthest out, and are worth most in both directions.
-    const MOST: u64 = 12;
+    const MOST: u64 = 8;
     let directed = (128 * u64::from(slopes) / u64::from(grid.open_tiles().max(1))).min(MOST);
     grid.rules.topology == Topology::Eight && lane + directed as usize >= LANES
 }
