@@ -22,7 +22,12 @@ pub(super) fn mark_others(
 ) {
     let lacks_marks =
         |order: &&Order| order.awaits_answer() && order.obstacles.is_empty() && !order.is_hemmed_in;
-    let waiting = |unit| Some((orders.get(unit).filter(lacks_marks)?.ticket, unit, *crowd.ids.get(&unit)?));
+    let waiting = |unit| {
+        let (order, &id) = orders.get(unit).filter(lacks_marks).zip(crowd.ids.get(&unit))?;
+        // One that waits for a map may do so for ever, and must not keep the others from their turns.
+        let rank = (order.ticks_waited > 0, order.ticket);
+        (crowd.agents[id].presence != Presence::Absent).then_some((rank, unit, id))
+    };
     let mut waiting: Vec<_> = units.iter().filter_map(waiting).collect();
     waiting.sort_unstable();
     // The searches cost more than the marks, and need most of the work.
@@ -32,9 +37,7 @@ pub(super) fn mark_others(
     orders.held = waiting.drain(count..).map(|(_, unit, _)| unit).collect();
     for (_, unit, id) in waiting {
         let (Some(order), agent) = (orders.get_mut(unit), &crowd.agents[id]) else { continue };
-        let Some(request) = order.request.as_ref().filter(|_| agent.presence != Presence::Absent) else {
-            continue;
-        };
+        let Some(request) = &order.request else { continue };
         let goal_map = order.goal_map.unwrap_or(agent.at.map.entity());
         let goals = resolutions.goals(request, goal_map, agent.body.size, placements.on(&maps)).ok();
         let others =

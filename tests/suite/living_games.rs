@@ -323,6 +323,13 @@ fn an_army_that_moves_in_turns_is_planned_within_the_budget() {
     let starts = (0..1000).map(|number| at(number % 15 + number / 225 * 16, number / 15 % 15));
     let units: Vec<(Entity, TilePos)> =
         starts.map(|tile| (game.spawn((placed(tile), Occupant::default())), tile)).collect();
+    // These wait for ever, and have the oldest orders.
+    let unready = game.spawn(NavMap::default());
+    for _ in 0..20 {
+        game.spawn((OnMap(unready), Occupant::default(), Turns::new(200), PathRequest::to(at(0, 0))));
+    }
+    let map = game.map;
+    units.iter().for_each(|&(unit, _)| _ = game.entity(unit).insert(OnMap(map)));
     frame(&mut game);
     for &(unit, tile) in &units {
         game.entity(unit).insert((Turns::new(200), PathRequest::to(at(tile.x, tile.y + 16))));
