@@ -194,6 +194,7 @@ impl PlanningRun<'_> {
                 worker.searcher = Searcher::default();
             }
         }
+        self.planner.snapshots.tidy();
         if self.waiting() == 0 {
             self.fields.forget_searches();
             self.planner.snapshots = Snapshots::default();

@@ -1,6 +1,6 @@
 //! Copies of the maps for long searches, which edits would otherwise restart for ever.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use crate::{
     graph::{NavGraph, SnapshotRoom, Work},
@@ -8,8 +8,9 @@ use crate::{
 };
 
 struct Snapshot {
-    /// It lives for as long as some search uses it.
-    graph: Weak<NavGraph>,
+    graph: Arc<NavGraph>,
+    /// A search was given it on this tick. That may not have started, and then needs it on the next.
+    is_wanted: bool,
     /// The epoch of the profile graphs, and the position of its own.
     profile_graph: (u64, usize),
     /// The newest ticket when it was taken.
@@ -34,19 +35,23 @@ impl Snapshots {
         graphs: &ProfileGraphs,
         work: &mut Work,
     ) -> Option<Arc<NavGraph>> {
-        self.list.retain(|snapshot| snapshot.graph.strong_count() > 0);
-        let serves = |snapshot: &&Snapshot| {
-            snapshot.profile_graph == (graphs.epoch, profile_graph) && snapshot.last_ticket >= number
-        };
-        self.list.iter().rev().find(serves).and_then(|snapshot| snapshot.graph.upgrade()).or_else(|| {
-            let graph = Arc::new(graphs.list[profile_graph].graph.snapshot(&mut self.room, work)?);
-            self.list.push(Snapshot {
-                graph: Arc::downgrade(&graph),
-                profile_graph: (graphs.epoch, profile_graph),
-                last_ticket,
-            });
-            Some(graph)
-        })
+        let profile_graph @ (_, position) = (graphs.epoch, profile_graph);
+        let serves =
+            |snapshot: &Snapshot| snapshot.profile_graph == profile_graph && snapshot.last_ticket >= number;
+        if !self.list.iter().any(serves) {
+            let graph = Arc::new(graphs.list[position].graph.snapshot(&mut self.room, work)?);
+            self.list.push(Snapshot { graph, is_wanted: false, profile_graph, last_ticket });
+        }
+        let snapshot = self.list.iter_mut().rfind(|snapshot| serves(snapshot))?;
+        snapshot.is_wanted = true;
+        Some(snapshot.graph.clone())
+    }
+
+    /// Drops those that no search uses or waits for. Call once a tick.
+    pub fn tidy(&mut self) {
+        self.list.retain_mut(|snapshot| {
+            std::mem::take(&mut snapshot.is_wanted) || Arc::strong_count(&snapshot.graph) > 1
+        });
     }
 
     /// Gives none of those that there are to another search.
