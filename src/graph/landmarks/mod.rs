@@ -292,11 +292,13 @@ impl Landmarks {
         while *work > 0 && self.broken.is_empty() {
             if let Some(page) = self.reshaped.pop() {
                 if self.lay_out(grid, jumps, page, work) {
-                    // No search may read the new entries until they are lowered, and that takes only the cells round them.
-                    let mut left = work::UNLIMITED;
+                    // No search may read the new entries until they are lowered, which mostly takes only a few cells.
+                    let allowance = (*work).max(32 * work::CELL);
+                    let mut left = allowance;
                     self.broken.push(page);
                     self.sweep_broken(grid, jumps, &mut left);
-                    *work -= work::UNLIMITED - left;
+                    *work -= allowance - left;
+                    took_lane |= !self.broken.is_empty();
                 }
                 continue;
             }
