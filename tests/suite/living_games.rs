@@ -320,7 +320,7 @@ fn a_new_level_on_a_much_edited_map_gets_landmarks_of_its_own() {
 #[test]
 fn an_army_that_moves_in_turns_is_planned_within_the_budget() {
     let mut game = rooms(|_, _| '.');
-    let starts = (0..1000).map(|number| at(number % 15 + number / 225 * 16, number / 15 % 15));
+    let starts = (0..1000).map(|number| at(number % 32 * 8, number / 32 * 8));
     let units: Vec<(Entity, TilePos)> =
         starts.map(|tile| (game.spawn((placed(tile), Occupant::default())), tile)).collect();
     // These wait for ever, and have the oldest orders.
@@ -332,7 +332,7 @@ fn an_army_that_moves_in_turns_is_planned_within_the_budget() {
     units.iter().for_each(|&(unit, _)| _ = game.entity(unit).insert(OnMap(map)));
     frame(&mut game);
     for &(unit, tile) in &units {
-        game.entity(unit).insert((Turns::new(200), PathRequest::to(at(tile.x, tile.y + 16))));
+        game.entity(unit).insert((Turns::new(200), PathRequest::to(at(tile.x + 3, tile.y + 3))));
     }
     frame(&mut game);
     let is_waiting =
