@@ -24,6 +24,13 @@ pub(crate) struct UnitData {
     pub turns: Option<&'static Turns>,
 }
 
+impl UnitDataItem<'_, '_> {
+    /// Where the unit is on its path, or was on its last one.
+    pub fn last_site(&self, order: &Order) -> Option<Site> {
+        self.path.map(|path| path.point().site()).or(order.last_site)
+    }
+}
+
 #[derive(SystemParam)]
 pub(crate) struct Units<'w, 's> {
     pub maps: Res<'w, Maps>,
@@ -72,7 +79,7 @@ impl Units<'_, '_> {
     /// The tile from which a new route for the unit starts, and where in it the unit will be.
     pub fn start(&self, unit: &UnitDataItem, order: &Order) -> Result<(Site, Vec2), PathError> {
         let locator = self.locator();
-        let last_site = unit.path.map(|path| path.point().site()).or(order.last_site);
+        let last_site = unit.last_site(order);
         let named_map = locator.map_of(unit.entity).or(order.goal_map);
         let own_map = unit.path.map(|path| path.point().map).or(named_map);
         // A unit that has left its first map by a link needs it only for goals that name no map.

@@ -8,10 +8,11 @@ use super::{
     runs::{Cursor, Run},
 };
 use crate::{
+    error::PathError,
     graph::QueryFilter,
     grid::Site,
     map::Maps,
-    search::{Exit, Route, SearchQuery, Segment, Via},
+    search::{Exit, Failure, Route, SearchQuery, Segment, Via},
 };
 
 impl Path {
@@ -62,6 +63,15 @@ impl Path {
             }
         }
         path
+    }
+
+    /// The outcome of a search, as a game is given it.
+    pub(crate) fn from_search(
+        found: Result<Route, Failure>,
+        query: &SearchQuery,
+        maps: &Maps,
+    ) -> Result<Self, PathError> {
+        found.map(|route| Self::from_route(&route, query, maps)).map_err(PathError::from_failure)
     }
 
     pub(crate) fn from_route(route: &Route, query: &SearchQuery, maps: &Maps) -> Self {

@@ -4,7 +4,6 @@
 
 use super::{BACKLOG, PlanningRun, answers::Outcome, workers::Answer};
 use crate::{
-    error::PathError,
     graph::{NavGraph, Work, work},
     map::{Maps, ProfileGraphs},
     order::{CutRoute, Ticket},
@@ -40,7 +39,7 @@ impl PlanningRun<'_> {
         self.work -= work::ORDER;
         let (position, query) =
             self.units.query(&unit, order, graphs, self.resolutions, &mut self.work).ok()?;
-        let last_site = unit.path.map(|path| path.point().site()).or(order.last_site).unwrap_or(query.start);
+        let last_site = unit.last_site(order).unwrap_or(query.start);
         let route = order.cut_route.as_mut()?;
         route.catch_up(last_site, &query, &mut self.work).then_some(())?;
         let mut patcher = Patcher {
@@ -52,7 +51,10 @@ impl PlanningRun<'_> {
         let patch = patcher.rejoin(route, &query);
         let is_provisional = patch.is_some();
         // The goal itself may be near, or the unit shut in, which is as quickly found out.
-        let answer = patch.map(Ok).or_else(|| patcher.search(&query));
+        let answer = patch.map(Ok).or_else(|| {
+            query.goals.targets.index(&mut self.work);
+            patcher.search(&query)
+        });
         self.work -= MOST_WORK - patcher.work;
         let answer = answer?;
         route.is_patched |= is_provisional;
@@ -89,7 +91,7 @@ impl Patcher<'_> {
 
     fn search(&mut self, query: &SearchQuery) -> Option<Answer> {
         self.searcher.abandon();
-        let route = self.searcher.answer(self.graph, query, &mut (), &mut self.work)?;
-        Some(route.map(|route| Path::from_route(&route, query, self.maps)).map_err(PathError::from_failure))
+        let found = self.searcher.answer(self.graph, query, &mut (), &mut self.work)?;
+        Some(Path::from_search(found, query, self.maps))
     }
 }

@@ -132,9 +132,7 @@ impl Worker {
                 Some(trace) => self.searcher.answer(graph, query, trace, &mut left),
                 None => self.searcher.answer(graph, query, &mut (), &mut left),
             };
-            let answer = route.map(|route| {
-                route.map(|route| Path::from_route(&route, query, maps)).map_err(PathError::from_failure)
-            });
+            let answer = route.map(|found| Path::from_search(found, query, maps));
             job.spent += allowance - left;
             self.share -= allowance - left;
             self.overruns += u64::from(job.may_overrun && self.share < 0);

@@ -53,8 +53,7 @@ impl<'a> Standpoint<'a> {
     /// start it names.
     pub fn path_to(self, request: impl Into<PathRequest>) -> Result<Path, PathError> {
         self.search(&request.into(), |searcher, graph, query| {
-            let route = searcher.answer_at_once(graph, &query).map_err(PathError::from_failure)?;
-            Ok(Path::from_route(&route, &query, &self.pathfinder.maps))
+            Path::from_search(searcher.answer_at_once(graph, &query), &query, &self.pathfinder.maps)
         })
     }
 

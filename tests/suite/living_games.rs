@@ -105,7 +105,7 @@ fn units_keep_moving_where_the_budget_cannot_pay_for_a_search_after_each_cut() {
 }
 
 #[test]
-fn a_diagonal_of_two_straight_steps_takes_no_more_nodes_than_a_cheaper_one() {
+fn a_diagonal_of_two_straight_steps_takes_under_twice_the_nodes_of_a_cheaper_one() {
     let [cheaper, tied] = [19, 20].map(|diagonal| {
         let (mut game, random) = (rooms(|_, _| '.'), &mut Rng::with_seed(2));
         let map = game.map;

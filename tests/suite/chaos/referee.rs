@@ -31,8 +31,8 @@ struct Unit {
     snapshots: Vec<Snapshot>,
     /// Where it has stood or been heading since then.
     starts: Vec<Point>,
-    /// There has been another occupant since its order was given, which may have had it choose a tile beside its goal.
-    has_had_company: bool,
+    /// Whether there was another occupant on the last frame, and on this one. It may have had the unit stop beside its goal.
+    company: [bool; 2],
 }
 
 pub struct Referee {
@@ -154,7 +154,7 @@ impl Watch<'_> {
     }
 
     fn remember(&self, unit: &mut Unit) {
-        unit.has_had_company |= self.has_company();
+        unit.company = [unit.company[1], self.has_company()];
         if unit.snapshots.last().is_none_or(|last| !Rc::ptr_eq(last, self.now)) {
             unit.snapshots.push(self.now.clone());
         }
@@ -234,7 +234,7 @@ impl Watch<'_> {
     fn check_arrival(&self, unit: &Unit, goal: Point) {
         let places = self.scene.places_under(self.world, self.entity.id());
         assert!(
-            self.is_in_crowd() && unit.has_had_company || places.contains(&goal),
+            self.is_in_crowd() && unit.company.contains(&true) || places.contains(&goal),
             "{} arrived on {places:?}, not {goal}",
             self.entity.id()
         );
