@@ -2,13 +2,13 @@
 //!
 //! It shares no code with the plugin. Its geometry comes from where the tilemap crate draws tiles.
 
-use std::{
-    cmp::Reverse,
-    collections::{BinaryHeap, HashMap, HashSet},
-    rc::Rc,
-};
+use std::{cmp::Reverse, collections::BinaryHeap, rc::Rc};
 
-use bevy::{math::CompassOctant, prelude::*};
+use bevy::{
+    math::CompassOctant,
+    platform::collections::{HashMap, HashSet},
+    prelude::*,
+};
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilepath::prelude::*;
 
@@ -51,6 +51,10 @@ pub fn drawn_at(kind: TilemapType, tile: TilePos) -> Vec2 {
     tile.center_in_world(&size, &grid, &TilemapTileSize::new(1.0, 1.0), &kind, &TilemapAnchor::None)
 }
 
+pub fn tiles_of(size: UVec2) -> impl Iterator<Item = TilePos> {
+    (0..size.y).flat_map(move |y| (0..size.x).map(move |x| TilePos::new(x, y)))
+}
+
 impl Model {
     pub fn new(kind: TilemapType) -> Self {
         Self {
@@ -77,9 +81,7 @@ impl Model {
         let shifts: Vec<_> =
             laps(0).flat_map(|x| laps(1).map(move |y| periods[0] * x + periods[1] * y)).collect();
         let mut originals = self.wrap.originals.clone();
-        for tile in (0..size.element_product())
-            .map(|index| corner + self.point(TilePos::new(index % size.x, index / size.x)))
-        {
+        for tile in tiles_of(size).map(|tile| corner + self.point(tile)) {
             originals.extend(shifts.iter().map(|shift| (tile + shift, tile)));
         }
         self.wrap = Rc::new(Wrap { axes, shifts, originals });

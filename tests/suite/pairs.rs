@@ -1,8 +1,11 @@
 //! Every pair of features in one order, whose outcome is checked against the model.
 
-use std::collections::{HashMap, HashSet};
-
-use bevy::{ecs::entity::EntityHashMap, prelude::*, world_serialization::DynamicWorldBuilder};
+use bevy::{
+    ecs::entity::EntityHashMap,
+    platform::collections::{HashMap, HashSet},
+    prelude::*,
+    world_serialization::DynamicWorldBuilder,
+};
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilepath::prelude::*;
 use fastrand::Rng;

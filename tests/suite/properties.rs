@@ -1,8 +1,9 @@
 //! Seeded random maps, edits and questions, each answer checked against the model.
 
-use std::collections::{HashMap, HashSet};
-
-use bevy::prelude::*;
+use bevy::{
+    platform::collections::{HashMap, HashSet},
+    prelude::*,
+};
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilepath::prelude::*;
 use fastrand::Rng;

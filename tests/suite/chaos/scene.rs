@@ -2,15 +2,15 @@
 //!
 //! All maps of a game share their rules, and lie far apart in one model so that links can join them.
 
-use std::{collections::HashMap, rc::Rc};
+use std::rc::Rc;
 
-use bevy::{ecs::entity_disabling::Disabled, prelude::*};
+use bevy::{ecs::entity_disabling::Disabled, platform::collections::HashMap, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilepath::prelude::*;
 
 use crate::{
     game::TILE,
-    model::{Model, Point},
+    model::{Model, Point, tiles_of},
 };
 
 pub type Spot = (Entity, TilePos);
@@ -135,7 +135,7 @@ impl Scene {
     fn overlaid(&self, mut model: Model, world: &World) -> Model {
         for entity in self.overlays.iter().map(|&entity| world.entity(entity)) {
             let Some((overlay, &OnMap(map))) = entity.get::<Overlay>().zip(entity.get()) else { continue };
-            for tile in (0..144).map(|index| TilePos::new(index % 12, index / 12)) {
+            for tile in world.get::<TilemapSize>(map).into_iter().flat_map(|&size| tiles_of(size.into())) {
                 match overlay.cost(tile) {
                     Some(1) => {}
                     Some(least) => {
@@ -178,9 +178,8 @@ impl Scene {
         for layer in self.layers.iter().filter_map(active) {
             let &PartOf(map, origin) = layer.get().unwrap();
             let Some((tiles, _)) = layer.get::<NavTiles>().zip(active(&map)) else { continue };
-            let (size, height) = (tiles.size(), layer.get::<Transform>().unwrap().translation.z as i32);
-            for tile in (0..size.element_product()).map(|index| TilePos::new(index % size.x, index / size.x))
-            {
+            let height = layer.get::<Transform>().unwrap().translation.z as i32;
+            for tile in tiles_of(tiles.size()) {
                 let word = match tiles.get(tile) {
                     None => continue,
                     Some(Ground::Cost(cost)) => (height, cost.into()),
