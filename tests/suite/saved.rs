@@ -11,7 +11,7 @@ use bevy::{
 };
 use bevy_tilepath::prelude::*;
 
-use crate::game::{Game, Heard, at, nav_tiles};
+use crate::game::{Game, Heard, at, nav_tiles, picture};
 
 const HALL: &str = "........../........../@@@@@@@.../........../..........";
 const CELLAR: &str = "....../.@@@@./......";
@@ -326,5 +326,29 @@ fn a_unit_that_is_saved_on_its_way_through_another_map_keeps_its_goal() {
         let unit = named(&mut game, "walker");
         game.walk(unit);
         assert_eq!(game.heard(unit).last(), Some(&Heard::Arrived(at(0, 4).into())));
+    }
+}
+
+#[test]
+fn units_that_are_saved_on_a_patch_go_on_and_arrive() {
+    let field = |has_wall| picture(60, 100, |x, y| if has_wall && x == 8 && y % 4 > 0 { '@' } else { '.' });
+    let mut old = new_game().with_map(&field(false), default(), default());
+    let units: Vec<Entity> = (0..100).map(|row| old.walker(at(0, row), 20.0)).collect();
+    for (&unit, row) in units.iter().zip(0..) {
+        old.entity(unit).insert((Name::new(row.to_string()), PathRequest::to(at(59, row))));
+    }
+    old.run(2);
+    old.set_budget(20);
+    (0..100).filter(|y| y % 4 > 0).for_each(|y| old.set(at(8, y), '@'));
+    old.run_until(|game| {
+        units.iter().any(|&unit| game.get::<Path>(unit).is_some_and(|path| !path.is_cheapest()))
+    });
+
+    let mut game = new_game().with_map(&field(true), default(), default());
+    read(&write("patched", &save(&mut old)), &mut game).write_to_world(game.world(), &mut default()).unwrap();
+    for row in 0..100 {
+        let unit = named(&mut game, &row.to_string());
+        game.run_until(|game| game.has_ended(unit));
+        assert_eq!(game.heard(unit).last(), Some(&Heard::Arrived(at(59, row).into())));
     }
 }

@@ -12,7 +12,7 @@ use bevy_tilepath::prelude::*;
 use fastrand::Rng;
 
 use self::{
-    referee::Referee,
+    referee::{Referee, Tally},
     scene::{Scene, WRAPPED_SIDE},
 };
 use crate::{
@@ -30,6 +30,8 @@ struct Chaos {
     random: Rng,
     scene: Scene,
     referee: Referee,
+    /// The maps are larger, and now and then so many units are given orders that those queue.
+    has_rushes: bool,
 }
 
 impl Chaos {
@@ -44,7 +46,7 @@ impl Chaos {
         }
         let mut scene = Scene::new(rules, has_crowds);
         scene.overlays.extend([(); 2].map(|()| game.spawn(())));
-        Self { scene, game, random, referee }
+        Self { scene, game, random, referee, has_rushes: false }
     }
 
     fn frame(&mut self) {
@@ -52,11 +54,13 @@ impl Chaos {
         self.referee.check_frame(&mut self.game, &mut self.scene);
     }
 
-    /// Returns the referee's count of endings.
-    fn play(mut self) -> [u32; 2] {
+    fn play(mut self) -> Tally {
         let operations_per_frame = [2, 6, 20][self.random.usize(..3)];
-        for _ in 0..OPERATIONS_PER_GAME {
+        for number in 0..OPERATIONS_PER_GAME {
             self.operate();
+            if self.has_rushes && number % 200 == 100 {
+                self.rush();
+            }
             while self.random.u8(..operations_per_frame) == 0 {
                 self.frame();
             }
@@ -78,33 +82,38 @@ impl Chaos {
         for measure in [Measures::WAITING, Measures::MAP_MEMORY, Measures::SEARCH_MEMORY] {
             assert_eq!(self.game.measure(&measure), 0, "{measure} after everything is gone");
         }
-        self.referee.endings
+        self.referee.tally
     }
 }
 
-fn play_games(has_crowds: bool) {
-    let (first, games) =
-        (setting("FIRST_SEED", 0), setting("OPERATIONS", 100_000).div_ceil(OPERATIONS_PER_GAME));
-    let [mut arrived, mut blocked] = [0; 2];
-    let fails = |&seed: &u64| {
-        let endings = std::panic::catch_unwind(|| Chaos::new(seed, has_crowds).play());
-        endings.map(|endings| (arrived, blocked) = (arrived + endings[0], blocked + endings[1])).is_err()
-    };
+/// Plays one of each `rarity` games that `OPERATIONS` asks for.
+fn play_games(rarity: u64, new: fn(u64) -> Chaos) -> Tally {
+    let games = setting("OPERATIONS", 100_000).div_ceil(OPERATIONS_PER_GAME * rarity);
+    let (first, mut sum) = (setting("FIRST_SEED", 0), Tally::default());
+    let fails =
+        |&seed: &u64| std::panic::catch_unwind(|| new(seed).play()).map(|tally| sum += tally).is_err();
     let failed: Vec<u64> = (first..first + games).filter(fails).take(10).collect();
     assert!(failed.is_empty(), "these seeds failed: {failed:?}");
-    // The maps are small and cluttered, so some occupants really are shut in.
-    assert!(!has_crowds || arrived > 10 * blocked, "{arrived} occupants arrived, and {blocked} were blocked");
-    println!("{arrived} occupants arrived, and {blocked} were blocked");
+    println!("{sum:?}");
+    sum
 }
 
 #[test]
 fn random_operations_break_no_promise() {
-    play_games(false);
+    play_games(1, |seed| Chaos::new(seed, false));
 }
 
 #[test]
 fn random_operations_break_no_promise_in_a_crowd() {
-    play_games(true);
+    let tally = play_games(1, |seed| Chaos::new(seed, true));
+    // The maps are small and cluttered, so some occupants really are shut in.
+    assert!(tally.arrived > 10 * tally.blocked, "{tally:?}");
+}
+
+#[test]
+fn random_operations_break_no_promise_while_orders_queue() {
+    let tally = play_games(50, |seed| Chaos { has_rushes: true, ..Chaos::new(seed, seed % 4 == 3) });
+    assert!(tally.patches > 0, "{tally:?}");
 }
 
 /// These seeds hold for as long as the operations stay as they are. In each a unit was built over, and was given a way

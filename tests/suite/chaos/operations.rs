@@ -1,5 +1,7 @@
 //! The things that a game may do between two frames.
 
+use std::ops::RangeInclusive;
+
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilepath::prelude::*;
@@ -73,6 +75,18 @@ impl Chaos {
                 return;
             }
         }
+    }
+
+    /// Gives many units their routes, and then cuts more of those than the budget can plan again.
+    pub fn rush(&mut self) {
+        while self.add_unit(80).is_some() {}
+        for unit in self.living(UNITS).to_vec() {
+            self.order_unit(unit);
+        }
+        self.game.set_budget(u32::MAX);
+        self.frame();
+        self.game.set_budget(self.random.u32(10..60));
+        (0..80).for_each(|_| _ = self.edit_tile());
     }
 
     fn read_maps(&mut self) -> Option<()> {
@@ -154,8 +168,8 @@ impl Chaos {
     }
 
     /// A tilemap of which so many tenths have tiles.
-    fn add_tilemap(&mut self, largest: u32, tenths: u8) -> Entity {
-        let sides = if self.scene.wraps() { WRAPPED_SIDE..=WRAPPED_SIDE } else { 2..=largest };
+    fn add_tilemap(&mut self, sides: RangeInclusive<u32>, tenths: u8) -> Entity {
+        let sides = if self.scene.wraps() { WRAPPED_SIDE..=WRAPPED_SIDE } else { sides };
         let size = TilemapSize::new(self.random.u32(sides.clone()), self.random.u32(sides));
         let tilemap = self.game.tilemap(&picture(size.x, size.y, |_, _| ' '), self.scene.rules.kind, ());
         for index in 0..size.x * size.y {
@@ -175,7 +189,9 @@ impl Chaos {
     fn spawn_map(&mut self) -> Option<()> {
         self.has_room(MAPS, 2)?;
         let tenths = [0, 9, 10, 10, 10, 10][self.random.usize(..6)];
-        let (map, settings) = (self.add_tilemap(12, tenths), self.scene.nav_map());
+        // A patch is at least 12 tiles long.
+        let sides = if self.has_rushes { 20..=30 } else { 2..=12 };
+        let (map, settings) = (self.add_tilemap(sides, tenths), self.scene.nav_map());
         self.edit(map).insert((settings, PartOf(map, Point::ZERO)));
         self.scene.add_map(map);
         if let Some(overlay) = self.random.choice(self.scene.overlays.clone()) {
@@ -215,7 +231,7 @@ impl Chaos {
 
     fn spawn_layer(&mut self) -> Option<()> {
         self.has_room(LAYERS, if self.scene.wraps() { 0 } else { 3 })?;
-        let (map, layer) = (self.pick(MAPS)?, self.add_tilemap(6, 6));
+        let (map, layer) = (self.pick(MAPS)?, self.add_tilemap(2..=6, 6));
         self.scene.layers.push(layer);
         self.edit(layer).insert((NavLayer::of(map), ChildOf(map), PartOf(map, Point::ZERO)));
         self.place_layer(layer)
@@ -322,7 +338,11 @@ impl Chaos {
     }
 
     fn spawn_unit(&mut self) -> Option<()> {
-        self.has_room(UNITS, 10)?;
+        self.add_unit(10)
+    }
+
+    fn add_unit(&mut self, most: usize) -> Option<()> {
+        self.has_room(UNITS, most)?;
         let (spot, profile) = (self.spot()?, self.profile());
         let unit = self.game.spawn((FollowPath::new(15.0).reporting_tiles(), profile));
         if self.scene.has_crowds && self.random.u8(..4) > 0 {
@@ -368,7 +388,10 @@ impl Chaos {
         if self.scene.has_crowds && self.random.u8(..12) == 0 {
             return self.order_group();
         }
-        let unit = self.pick(UNITS)?;
+        self.pick(UNITS).and_then(|unit| self.order_unit(unit))
+    }
+
+    fn order_unit(&mut self, unit: Entity) -> Option<()> {
         let own_map = self.game.get::<OnMap>(unit)?.0;
         let goal = if self.random.bool() { self.spot_on(own_map)? } else { self.spot()? };
         self.game.entity(unit).remove::<Turns>();

@@ -1,6 +1,6 @@
 //! Holds each frame to the plugin's promises.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::{collections::BTreeMap, ops::AddAssign, rc::Rc};
 
 use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use bevy_tilepath::prelude::*;
@@ -15,6 +15,7 @@ use crate::{
 #[derive(Resource, Default)]
 struct Notes {
     paths: Vec<Path>,
+    patches: Vec<(Entity, Path)>,
     tiles: Vec<TileEntered>,
 }
 
@@ -35,9 +36,26 @@ struct Unit {
     company: [bool; 2],
 }
 
+/// How often games came to what they are meant to try.
+#[derive(Debug, Default)]
+pub struct Tally {
+    /// Orders of occupants that ended in an arrival.
+    pub arrived: u32,
+    /// Those that ended as `Blocked`.
+    pub blocked: u32,
+    pub patches: u32,
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.arrived += other.arrived;
+        self.blocked += other.blocked;
+        self.patches += other.patches;
+    }
+}
+
 pub struct Referee {
-    /// How many orders of occupants ended in an arrival, and how many as `Blocked`.
-    pub endings: [u32; 2],
+    pub tally: Tally,
     units: BTreeMap<Entity, Unit>,
 }
 
@@ -50,8 +68,18 @@ impl Referee {
                     notes.paths.push(paths.get(found.entity).unwrap().clone())
                 },
             )
+            .add_observer(
+                |inserted: On<Insert<Path>>,
+                 paths: Query<&Path, Allow<Disabled>>,
+                 mut notes: ResMut<Notes>| {
+                    let path = paths.get(inserted.entity).unwrap();
+                    if !path.is_cheapest() && path.goal_index().is_none() {
+                        notes.patches.push((inserted.entity, path.clone()));
+                    }
+                },
+            )
             .add_observer(|entered: On<TileEntered>, mut notes: ResMut<Notes>| notes.tiles.push(*entered));
-        Self { units: default(), endings: [0; 2] }
+        Self { units: default(), tally: default() }
     }
 
     /// The game has put the unit where it is.
@@ -81,13 +109,17 @@ impl Referee {
 
     pub fn check_frame(&mut self, game: &mut Game, scene: &mut Scene) {
         let events = std::mem::take(&mut game.world().resource_mut::<History>().events);
-        let Notes { paths, tiles } = std::mem::take(&mut *game.world().resource_mut());
+        let Notes { paths, patches, tiles } = std::mem::take(&mut *game.world().resource_mut());
         let (world, now) = (game.app.world(), scene.snapshot(game.app.world()));
         self.units.retain(|&entity, _| world.get_entity(entity).is_ok());
         let watch = |entity| Watch { world, entity: world.entity(entity), scene, now: &now };
 
         for (&entity, unit) in &mut self.units {
             watch(entity).remember(unit);
+        }
+        for (entity, patch) in patches {
+            watch(entity).check_walkable(&patch);
+            self.tally.patches += 1;
         }
         let mut paths = paths.iter();
         for (entity, heard) in events {
@@ -101,8 +133,8 @@ impl Referee {
             let goal =
                 unit.goal.take().unwrap_or_else(|| panic!("{entity} has no order, and heard {heard:?}"));
             if watch(entity).is_in_crowd() {
-                self.endings[0] += u32::from(matches!(heard, Heard::Arrived(_)));
-                self.endings[1] += u32::from(heard == Heard::Failed(PathError::Blocked));
+                self.tally.arrived += u32::from(matches!(heard, Heard::Arrived(_)));
+                self.tally.blocked += u32::from(heard == Heard::Failed(PathError::Blocked));
             }
             match heard {
                 Heard::Found(_) => watch(entity).check_route(unit, goal, paths.next().unwrap()),
