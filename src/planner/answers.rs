@@ -79,7 +79,11 @@ impl PlanningRun<'_> {
                     path.keep(steps)
                 }
                 _ => {
-                    order.restarts = order.restarts.saturating_add(is_cut.into());
+                    // A search of this very tick would find the same again, until restarts take it to the live map.
+                    order.restarts = order.restarts.saturating_add((is_cut || !job.is_late).into());
+                    if !job.is_late && state.seeks_shortcut() {
+                        return self.planner.parked.push(ticket);
+                    }
                     self.orders.patchable.extend((is_cut && !has_enough).then_some(ticket));
                     return self.orders.put_back(ticket);
                 }

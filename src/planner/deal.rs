@@ -106,9 +106,14 @@ impl PlanningRun<'_> {
                 let is_desperate = order.restarts >= 2 * PATIENCE && !order.state().seeks_shortcut();
                 let is_harried =
                     order.restarts >= PATIENCE && !is_desperate && !is_stepped && field.is_none();
-                // A goal that moves on every tick is not worth a new snapshot each time. Its route is then provisional.
+                // A goal that moves on every tick is not worth a new snapshot each time. Its route is then provisional,
+                // and of no use to a unit that has one.
                 let is_moving =
                     is_harried && order.revision > 0 && self.tick.wrapping_sub(order.given.1) <= 1;
+                if is_moving && !needs_route {
+                    self.work -= work::ORDER / 8;
+                    return self.planner.parked.push(ticket);
+                }
                 let number = ticket.number.max(if is_moving { order.age } else { order.given.0 });
                 let mut snapshot = None;
                 if is_harried {

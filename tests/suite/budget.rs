@@ -94,3 +94,38 @@ fn indices_get_built_while_orders_use_up_the_budget() {
         game.ask(|pathfinder| pathfinder.indices_ready())
     });
 }
+
+#[test]
+fn an_order_that_edits_have_restarted_and_whose_goal_keeps_moving_sets_off_and_frees_the_budget() {
+    // A route along the first row is too short to be walked as a provisional one.
+    for (row, has_route) in [(0, false), (62, false), (62, true)] {
+        let mut game = Game::measured().with_map(&serpentine(64), default(), default());
+        let unit = game.walker(at(0, 0), 1.0);
+        let send =
+            |game: &mut Game, goal| game.send(unit, PathRequest::to(goal).with_search(Search::TileByTile));
+        game.build_indices();
+        if has_route {
+            send(&mut game, at(1, 62));
+            game.update();
+        }
+        game.set_budget(5);
+        send(&mut game, at(0, 62));
+        for symbol in ['2', '.', '2', '.'] {
+            game.set(at(63, 63), symbol);
+            game.update();
+        }
+        assert_eq!(game.get::<Path>(unit).and_then(Path::goal_index), None, "the search was not held up");
+
+        game.set_budget(PathBudget::default().0);
+        for frame in 0..10 {
+            send(&mut game, at(5 + frame % 2, row));
+            game.update();
+        }
+        let work = game.measure(&TilePathDiagnosticsPlugin::WORK);
+        assert!(
+            game.position(unit).x > 0.0 && work < 500,
+            "row {row}: at {}, for {work}",
+            game.position(unit)
+        );
+    }
+}
