@@ -119,3 +119,16 @@ fn a_link_beside_one_goal_is_taken_to_another() {
     game.build_indices();
     assert_eq!(game.cost(at(5, 4), PathRequest::to_any([behind_wall, far_off])), Ok(80));
 }
+
+#[test]
+fn a_unit_on_one_of_its_goals_takes_no_free_link_to_another() {
+    let (mut game, start) = (Game::new(&open(9, 9)), at(4, 4));
+    game.spawn(Link::one_way(start, at(0, 0), 0));
+    game.update();
+    // Of many goals, a search is first tried for a few.
+    for count in [1, 30] {
+        let request = PathRequest::to_any((0..count).map(|index| at(index % 9, index / 9)).chain([start]));
+        let path = game.ask(|ask| ask.at(start).path_to(request)).unwrap();
+        assert_eq!((path.remaining().count(), path.goal_index()), (0, Some(count as usize)));
+    }
+}

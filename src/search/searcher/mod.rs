@@ -259,7 +259,8 @@ impl Searcher {
             };
             let cost = match progress {
                 Progress::Paused => return None,
-                Progress::Found(end) => state.nodes.get(end).cost,
+                // Staying on a goal beats a free link to another.
+                Progress::Found(end) => state.nodes.get(end).cost.max((end != start.id).into()),
                 Progress::Exhausted => UNREACHED,
             };
             let was_probe =
