@@ -228,8 +228,14 @@ impl Errand<'_> {
         let (model, rules, no_stops) = errand.model();
         let tiles = (0..50).map(|_| errand.trial.tile(random));
         let Some(start) = { tiles }.find(|&tile| model.cost(model.point(tile)).is_some()) else { return };
+        let turns = Turns::new(4 * u32::from(model.step_costs.0)).with_one_step_always();
         let stops = |model: &Model, from| {
             let mut costs = model.dijkstra(from);
+            // Tiles on which no turn may end bar the way, if one turn cannot pay for crossing them.
+            if features.contains(&InTurns) && !no_stops.is_empty() {
+                let reached = model.fewest_turns(from, turns, &no_stops);
+                costs.retain(|place, _| reached.contains_key(place));
+            }
             costs.retain(|&place, _| !no_stops.contains(&place) && model.cost(place).is_some());
             costs
         };
@@ -258,7 +264,7 @@ impl Errand<'_> {
         errand.profile.iter().for_each(|profile| _ = game.entity(unit).insert(profile.clone()));
         game.occupy_if(unit, features.contains(&Occupying));
         if features.contains(&InTurns) {
-            game.entity(unit).insert(Turns::new(4 * u32::from(model.step_costs.0)).with_one_step_always());
+            game.entity(unit).insert(turns);
         }
 
         let (unit, end, cost) = errand.walk(unit, model.point(start), random);

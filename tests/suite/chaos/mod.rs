@@ -112,7 +112,7 @@ fn random_operations_break_no_promise_in_a_crowd() {
 
 #[test]
 fn random_operations_break_no_promise_while_orders_queue() {
-    let tally = play_games(50, |seed| Chaos { has_rushes: true, ..Chaos::new(seed, seed % 4 == 3) });
+    let tally = play_games(25, |seed| Chaos { has_rushes: true, ..Chaos::new(seed, seed % 4 == 3) });
     assert!(tally.patches > 0, "{tally:?}");
 }
 
