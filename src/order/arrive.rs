@@ -20,6 +20,11 @@ const RUNNING_OUT: u32 = 12;
 /// The same for a patch. It is short, and the next takes only a tick to come.
 const PATCH_RUNNING_OUT: u32 = 2;
 
+/// Whether a path that does not lead to the goal is near its end.
+pub(super) fn is_running_out(path: &Path) -> bool {
+    path.goal_index().is_none() && path.steps_left() <= RUNNING_OUT
+}
+
 enum Ending {
     Arrived(Arrived),
     Abandoned,
@@ -44,8 +49,7 @@ pub(crate) fn finish_orders(
             commands.entity(unit).try_insert(OnMap(map));
         }
         let is_still = stride.is_none_or(|stride| stride.target().is_none());
-        let is_running_out = path.goal_index().is_none() && path.steps_left() <= RUNNING_OUT;
-        if !(path.is_finished() && is_still || is_running_out || path.is_abandoned()) {
+        if !(path.is_finished() && is_still || is_running_out(&path) || path.is_abandoned()) {
             continue;
         }
         let Some(order) = orders.get(unit) else { continue };

@@ -395,3 +395,17 @@ fn a_shortcut_that_opens_while_a_search_works_on_a_snapshot_is_found_afterwards(
     game.run_until(|game| game.heard(unit).len() == 2);
     assert_eq!(game.heard(unit)[1], Heard::Found(game.order(long_order(), ()).unwrap().cost()));
 }
+
+#[test]
+fn a_unit_that_is_about_to_settle_for_the_nearest_tile_goes_through_a_door_that_opens() {
+    let mut game = Game::new("....@../@@@@@@@");
+    let unit = game.walker(at(0, 0), 15.0);
+    game.send(unit, PathRequest::to(at(6, 0)).or_nearest());
+    game.run(2);
+    // This has it seek a shortcut in vain, after which it would not try again for a while.
+    game.set(at(6, 1), '.');
+    game.run(2);
+    game.set(at(4, 0), '.');
+    game.walk(unit);
+    assert_eq!(game.heard(unit).last(), Some(&Heard::Arrived(at(6, 0).into())));
+}
