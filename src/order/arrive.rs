@@ -20,11 +20,6 @@ const RUNNING_OUT: u32 = 12;
 /// The same for a patch. It is short, and the next takes only a tick to come.
 const PATCH_RUNNING_OUT: u32 = 2;
 
-/// Whether a path that does not lead to the goal is near its end.
-pub(super) fn is_running_out(path: &Path) -> bool {
-    path.goal_index().is_none() && path.steps_left() <= RUNNING_OUT
-}
-
 enum Ending {
     Arrived(Arrived),
     Abandoned,
@@ -49,7 +44,8 @@ pub(crate) fn finish_orders(
             commands.entity(unit).try_insert(OnMap(map));
         }
         let is_still = stride.is_none_or(|stride| stride.target().is_none());
-        if !(path.is_finished() && is_still || is_running_out(&path) || path.is_abandoned()) {
+        let is_running_out = path.goal_index().is_none() && path.steps_left() <= RUNNING_OUT;
+        if !(path.is_finished() && is_still || is_running_out || path.is_abandoned()) {
             continue;
         }
         let Some(order) = orders.get(unit) else { continue };
@@ -91,6 +87,9 @@ pub(crate) fn finish_orders(
 /// Ends the order of this age, whose unit has walked its path, or has it rest or go on to its next goal.
 pub(crate) fn reach_end(world: &mut World, age: u64, arrived: Arrived) {
     let unit = arrived.entity;
+    if plan_before_settling(world, age, arrived) {
+        return;
+    }
     if world.get::<Turns>(unit).is_some() && world.resource::<Orders>().standing(unit, age).is_some() {
         let due = world.resource_scope(|world, orders: Mut<Orders>| {
             world.get_mut::<Path>(unit).map_or(0, |mut path| {
@@ -106,6 +105,8 @@ pub(crate) fn reach_end(world: &mut World, age: u64, arrived: Arrived) {
     let site = world.resource::<Maps>().get(arrived.map).map(|map| map.site(arrived.cell));
     let mut orders = world.resource_mut::<Orders>();
     let Some(order) = orders.get_mut(unit).filter(|order| order.age == age) else { return };
+    // Its walk may have been on the path before this one.
+    let has_walked = order.review.replanned_at.take().is_some() || has_walked;
     let Some(request) = &order.request else { return end_order(world, unit, age, Ok(arrived)) };
     let (idle_legs, lap) =
         (if has_walked { 0 } else { order.idle_legs.wrapping_add(1) }, request.queue.len() + 1);
@@ -138,6 +139,25 @@ pub(crate) fn reach_end(world: &mut World, age: u64, arrived: Arrived) {
     if is_news {
         world.trigger(Arrived { goes_on: true, ..arrived });
     }
+}
+
+/// Has a unit that is about to settle short of its goal planned again, if an edit may have opened a way.
+///
+/// That is done once for each tile, or constant edits would put the arrival off for ever.
+fn plan_before_settling(world: &mut World, age: u64, Arrived { entity, cell, .. }: Arrived) -> bool {
+    let short_path =
+        world.get::<Path>(entity).filter(|path| path.goal_index().is_none() && !path.is_first_turn);
+    if short_path.is_none_or(|path| path.step_count() == 0) {
+        return false;
+    }
+    let mut orders = world.resource_mut::<Orders>();
+    let Some(order) = orders.get_mut(entity).filter(|order| order.age == age) else { return false };
+    let is_in_doubt = order.review.is_shortcut_due || order.awaits_answer();
+    let replans = is_in_doubt && order.review.replanned_at.replace(cell) != Some(cell);
+    if replans {
+        orders.apply(entity, OrderEvent::Outdated(Replan::Urgent));
+    }
+    replans
 }
 
 /// Has the order of this age stand with no path, until it is woken.

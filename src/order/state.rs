@@ -18,6 +18,7 @@ use crate::{
     error::PathError,
     graph::{Mark, QueryFilter},
     grid::Site,
+    map::Cell,
     path::{Path, PathStatus},
     search::GoalSet,
 };
@@ -207,6 +208,8 @@ pub(crate) struct ReviewState {
     pub calm_until: u32,
     /// It will then.
     pub is_shortcut_due: bool,
+    /// Where it came to the end of a path that falls short, and was planned again before it might arrive.
+    pub replanned_at: Option<Cell>,
 }
 
 impl Order {

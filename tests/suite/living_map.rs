@@ -398,14 +398,35 @@ fn a_shortcut_that_opens_while_a_search_works_on_a_snapshot_is_found_afterwards(
 
 #[test]
 fn a_unit_that_is_about_to_settle_for_the_nearest_tile_goes_through_a_door_that_opens() {
-    let mut game = Game::new("....@../@@@@@@@");
-    let unit = game.walker(at(0, 0), 15.0);
-    game.send(unit, PathRequest::to(at(6, 0)).or_nearest());
-    game.run(2);
-    // This has it seek a shortcut in vain, after which it would not try again for a while.
-    game.set(at(6, 1), '.');
-    game.run(2);
-    game.set(at(4, 0), '.');
-    game.walk(unit);
-    assert_eq!(game.heard(unit).last(), Some(&Heard::Arrived(at(6, 0).into())));
+    for (speed, is_occupant) in [(15.0, false), (100.0, false), (15.0, true), (100.0, true)] {
+        let mut game = Game::new(&format!("{}@../{}", ".".repeat(24), "@".repeat(27)));
+        let unit = game.walker(at(if speed < 50.0 { 20 } else { 0 }, 0), speed);
+        game.occupy_if(unit, is_occupant);
+        game.send(unit, PathRequest::to(at(26, 0)).or_nearest());
+        game.run(2);
+        // This has it seek a shortcut in vain, after which it would not try again for a while.
+        game.set(at(26, 1), '.');
+        game.run(2);
+        game.set(at(24, 0), '.');
+        game.walk(unit);
+        assert_eq!(game.heard(unit).last(), Some(&Heard::Arrived(at(26, 0).into())), "{speed} {is_occupant}");
+    }
+}
+
+#[test]
+fn constant_edits_do_not_put_off_an_arrival_on_the_nearest_tile() {
+    for (follows, is_occupant) in [(false, false), (true, false), (false, true), (true, true)] {
+        let mut game = Game::new("....@../@@@@@@@");
+        let (unit, request) = (game.walker(at(0, 0), 15.0), PathRequest::to(at(6, 0)).or_nearest());
+        game.occupy_if(unit, is_occupant);
+        game.send(unit, if follows { request.keep_following() } else { request });
+        // The walk takes 12 frames.
+        for frame in 0..30 {
+            game.set(at(6, 1), ['.', '@'][frame % 2]);
+            game.update();
+        }
+        let mut heard = game.heard(unit);
+        heard.retain(|heard| !matches!(heard, Heard::Found(_)));
+        assert_eq!(heard, [Heard::Arrived(at(3, 0).into())], "{follows} {is_occupant}");
+    }
 }

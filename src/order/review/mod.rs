@@ -15,7 +15,6 @@ use self::{
     shortcuts::Eased,
 };
 use super::{
-    arrive::is_running_out,
     cut_route::CutRoute,
     resolutions::Resolutions,
     state::{Order, OrderEvent, OrderState, Orders, Replan, ReviewState, drop_path},
@@ -192,15 +191,7 @@ pub(super) fn review_paths(
                     continue;
                 }
                 // The end of its path may no longer be far enough, which no comparison of costs would tell.
-                if order.goals.margin.is_away() {
-                    Verdict::Replan(Replan::Dearer)
-                } else if order.state() == OrderState::Walking && is_running_out(&path) && !path.is_first_turn
-                {
-                    // It would settle for the nearest tile before a calm is over.
-                    Verdict::Replan(Replan::Shortcut)
-                } else {
-                    Verdict::Shortcut
-                }
+                if order.goals.margin.is_away() { Verdict::Replan(Replan::Dearer) } else { Verdict::Shortcut }
             }
         };
         verdicts.push((order.age, unit, verdict));
