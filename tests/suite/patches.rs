@@ -2,19 +2,34 @@
 
 use std::cell::Cell;
 
-use bevy::prelude::*;
+use bevy::{ecs::entity_disabling::Disabled, prelude::*};
 use bevy_ecs_tilemap::prelude::*;
 use bevy_tilepath::prelude::*;
 use fastrand::Rng;
 
 use crate::{
-    game::Heard,
+    game::{Game, Heard},
     properties::{Trial, amphibian, for_seeds},
 };
 
-/// Those that were inserted in this frame.
+/// The paths that have been inserted and are not the cheapest.
 #[derive(Resource, Default)]
-struct Patches(Vec<(Entity, Path)>);
+pub struct Patches(Vec<(Entity, Path)>);
+
+impl Patches {
+    pub fn record(game: &mut Game) {
+        game.app.init_resource::<Self>().add_observer(
+            |inserted: On<Insert<Path>>, paths: Query<&Path, Allow<Disabled>>, mut patches: ResMut<Self>| {
+                let patch = paths.get(inserted.entity).ok().filter(|path| !path.is_cheapest());
+                patches.0.extend(patch.map(|path| (inserted.entity, path.clone())));
+            },
+        );
+    }
+
+    pub fn take(game: &mut Game) -> Vec<(Entity, Path)> {
+        std::mem::take(&mut game.world().resource_mut::<Self>().0)
+    }
+}
 
 struct Walker {
     unit: Entity,
@@ -26,12 +41,7 @@ struct Walker {
 }
 
 fn play(mut trial: Trial, profiles: &[Option<Profile>], random: &mut Rng) -> usize {
-    trial.game.app.init_resource::<Patches>().add_observer(
-        |inserted: On<Insert<Path>>, paths: Query<&Path>, mut patches: ResMut<Patches>| {
-            let patch = paths.get(inserted.entity).ok().filter(|path| !path.is_cheapest());
-            patches.0.extend(patch.map(|path| (inserted.entity, path.clone())));
-        },
-    );
+    Patches::record(&mut trial.game);
     (0..10).for_each(|_| trial.edit_anything(random));
     let spawn = |number: usize| {
         let (start, goal, kind) = (trial.tile(random), trial.tile(random), number % 4 % profiles.len());
@@ -51,7 +61,7 @@ fn play(mut trial: Trial, profiles: &[Option<Profile>], random: &mut Rng) -> usi
         (0..trial.ground.len() / 40).for_each(|_| trial.edit_anything(random));
         trial.game.run(8);
         let models: Vec<_> = profiles.iter().map(|profile| trial.model(profile.as_ref())).collect();
-        for (unit, patch) in std::mem::take(&mut trial.game.world().resource_mut::<Patches>().0) {
+        for (unit, patch) in Patches::take(&mut trial.game) {
             let walker = walkers.iter().find(|walker| walker.unit == unit).unwrap();
             assert!(patch.goal_index().is_none() && patch.steps().all(|step| step.link.is_none()));
             if !walker.is_free {

@@ -87,7 +87,9 @@ impl Chaos {
 }
 
 /// Plays one of each `rarity` games that `OPERATIONS` asks for.
-fn play_games(rarity: u64, new: fn(u64) -> Chaos) -> Tally {
+///
+/// `is_expected` judges them together, so it is not asked about a game that is replayed alone.
+fn play_games(rarity: u64, new: fn(u64) -> Chaos, is_expected: fn(&Tally) -> bool) {
     let games = setting("OPERATIONS", 100_000).div_ceil(OPERATIONS_PER_GAME * rarity);
     let (first, mut sum) = (setting("FIRST_SEED", 0), Tally::default());
     let fails =
@@ -95,25 +97,24 @@ fn play_games(rarity: u64, new: fn(u64) -> Chaos) -> Tally {
     let failed: Vec<u64> = (first..first + games).filter(fails).take(10).collect();
     assert!(failed.is_empty(), "these seeds failed: {failed:?}");
     println!("{sum:?}");
-    sum
+    assert!(games == 1 || is_expected(&sum), "{sum:?}");
 }
 
 #[test]
 fn random_operations_break_no_promise() {
-    play_games(1, |seed| Chaos::new(seed, false));
+    play_games(1, |seed| Chaos::new(seed, false), |_| true);
 }
 
 #[test]
 fn random_operations_break_no_promise_in_a_crowd() {
-    let tally = play_games(1, |seed| Chaos::new(seed, true));
     // The maps are small and cluttered, so some occupants really are shut in.
-    assert!(tally.arrived > 10 * tally.blocked, "{tally:?}");
+    play_games(1, |seed| Chaos::new(seed, true), |tally| tally.arrived > 10 * tally.blocked);
 }
 
 #[test]
 fn random_operations_break_no_promise_while_orders_queue() {
-    let tally = play_games(25, |seed| Chaos { has_rushes: true, ..Chaos::new(seed, seed % 4 == 3) });
-    assert!(tally.patches > 0, "{tally:?}");
+    let new = |seed| Chaos { has_rushes: true, ..Chaos::new(seed, seed % 4 == 3) };
+    play_games(25, new, |tally| tally.patches > 0);
 }
 
 /// These seeds hold for as long as the operations stay as they are. In each a unit was built over, and was given a way

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     game::{TILE, at, describe, ground, picture},
-    model::{Model, Point},
+    model::{Model, Point, tiles_of},
 };
 
 /// `None` if there was nothing to do it to, or no room for more.
@@ -172,9 +172,9 @@ impl Chaos {
         let sides = if self.scene.wraps() { WRAPPED_SIDE..=WRAPPED_SIDE } else { sides };
         let size = TilemapSize::new(self.random.u32(sides.clone()), self.random.u32(sides));
         let tilemap = self.game.tilemap(&picture(size.x, size.y, |_, _| ' '), self.scene.rules.kind, ());
-        for index in 0..size.x * size.y {
+        for tile in tiles_of(size.into()) {
             if self.random.u8(..10) < tenths {
-                self.add_tile(tilemap, at(index % size.x, index / size.x));
+                self.add_tile(tilemap, tile);
             }
         }
         tilemap

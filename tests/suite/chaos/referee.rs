@@ -9,13 +9,13 @@ use super::scene::{Scene, Snapshot};
 use crate::{
     game::{Game, Heard, History},
     model::{Model, Point},
+    patches::Patches,
 };
 
 /// What [`History`] does not keep of a frame.
 #[derive(Resource, Default)]
 struct Notes {
     paths: Vec<Path>,
-    patches: Vec<(Entity, Path)>,
     tiles: Vec<TileEntered>,
 }
 
@@ -61,21 +61,12 @@ pub struct Referee {
 
 impl Referee {
     pub fn new(game: &mut Game) -> Self {
+        Patches::record(game);
         game.app
             .init_resource::<Notes>()
             .add_observer(
                 |found: On<PathFound>, paths: Query<&Path, Allow<Disabled>>, mut notes: ResMut<Notes>| {
                     notes.paths.push(paths.get(found.entity).unwrap().clone())
-                },
-            )
-            .add_observer(
-                |inserted: On<Insert<Path>>,
-                 paths: Query<&Path, Allow<Disabled>>,
-                 mut notes: ResMut<Notes>| {
-                    let path = paths.get(inserted.entity).unwrap();
-                    if !path.is_cheapest() && path.goal_index().is_none() {
-                        notes.patches.push((inserted.entity, path.clone()));
-                    }
                 },
             )
             .add_observer(|entered: On<TileEntered>, mut notes: ResMut<Notes>| notes.tiles.push(*entered));
@@ -109,7 +100,8 @@ impl Referee {
 
     pub fn check_frame(&mut self, game: &mut Game, scene: &mut Scene) {
         let events = std::mem::take(&mut game.world().resource_mut::<History>().events);
-        let Notes { paths, patches, tiles } = std::mem::take(&mut *game.world().resource_mut());
+        let Notes { paths, tiles } = std::mem::take(&mut *game.world().resource_mut());
+        let patches = Patches::take(game).into_iter().filter(|(_, path)| path.goal_index().is_none());
         let (world, now) = (game.app.world(), scene.snapshot(game.app.world()));
         self.units.retain(|&entity, _| world.get_entity(entity).is_ok());
         let watch = |entity| Watch { world, entity: world.entity(entity), scene, now: &now };
