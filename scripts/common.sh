@@ -41,8 +41,9 @@ mark_sources_new() {
 }
 
 # Packages the crate as it would be published, and unpacks it as $scratch/package.
+# Its callers build what is unpacked. Cargo's own verification would compile another Bevy to do the same.
 unpack_package() {
-  cargo package --locked --allow-dirty --package bevy_tilepath "$@"
+  cargo package --locked --allow-dirty --no-verify --package bevy_tilepath
   crate=$CARGO_TARGET_DIR/package/bevy_tilepath-$(cargo pkgid bevy_tilepath | sed 's/.*[#@]//').crate
   mkdir "$scratch/package"
   # Without --touch the files would look older than any earlier build.
