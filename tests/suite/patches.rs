@@ -20,8 +20,10 @@ impl Patches {
     pub fn record(game: &mut Game) {
         game.app.init_resource::<Self>().add_observer(
             |inserted: On<Insert<Path>>, paths: Query<&Path, Allow<Disabled>>, mut patches: ResMut<Self>| {
-                let patch = paths.get(inserted.entity).ok().filter(|path| !path.is_cheapest());
-                patches.0.extend(patch.map(|path| (inserted.entity, path.clone())));
+                let path = paths.get(inserted.entity).unwrap();
+                if !path.is_cheapest() {
+                    patches.0.push((inserted.entity, path.clone()));
+                }
             },
         );
     }
