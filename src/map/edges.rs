@@ -130,7 +130,7 @@ impl EdgePrices<'_> {
 /// What the tolls of one tile and its neighbours follow from.
 #[derive(Clone, Copy, Default)]
 pub(super) struct PricedEdges {
-    /// `None` while the tile is hidden.
+    /// `None` where there is no tile, or it is hidden.
     pub terrain: Option<u8>,
     pub exits: Tolls,
     pub entries: Tolls,

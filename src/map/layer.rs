@@ -55,6 +55,11 @@ impl Word {
         Self { weight: Weight::Unpainted, surface }
     }
 
+    /// `None` where there is no tile, and nothing stands in for one.
+    pub fn terrain(self) -> Option<u8> {
+        (self.weight != Weight::Nothing).then_some(self.surface.terrain)
+    }
+
     /// What holds when `upper` lies over this.
     #[inline]
     fn under(self, upper: Self) -> Self {

@@ -92,33 +92,32 @@ impl MapState {
     /// The tolls of the steps out of some places, row by row.
     pub(super) fn read_tolls(&self, places: Area, body: Body, profile: &Profile) -> Vec<Tolls> {
         let prices = self.edge_prices(profile);
-        let tiles =
-            self.across_seam(body.tiles_under(places).grown(1), |area| {
-                let mut tiles = Vec::with_capacity(area.count() as usize);
-                self.for_each_row(area, |row| {
-                    tiles.extend(row.iter().map(|reading| PricedEdges {
-                        terrain: Some(reading.word.surface.terrain),
-                        ..default()
-                    }))
-                });
-                self.for_each_load(area, |offset, load| {
-                    let tile = &mut tiles[offset];
-                    tile.terrain = tile.terrain.max(load.surface.map(|surface| surface.terrain));
-                    for (tolls, kinds) in
-                        [(&mut tile.exits, load.edges.exits), (&mut tile.entries, load.edges.entries)]
-                    {
-                        for (toll, kind) in tolls.iter_mut().zip(kinds).filter(|&(_, kind)| kind != 0) {
-                            *toll = prices.crossing(kind).unwrap_or(0).max(*toll);
-                        }
-                    }
-                });
-                self.for_each_overlaid(area, profile, |offset, _, _, is_hidden| {
-                    if is_hidden {
-                        tiles[offset] = default();
-                    }
-                });
-                tiles
+        let tiles = self.across_seam(body.tiles_under(places).grown(1), |area| {
+            let mut tiles = Vec::with_capacity(area.count() as usize);
+            self.for_each_row(area, |row| {
+                tiles.extend(
+                    row.iter().map(|reading| PricedEdges { terrain: reading.word.terrain(), ..default() }),
+                )
             });
+            self.for_each_load(area, |offset, load| {
+                let tile = &mut tiles[offset];
+                let laid = load.surface.unwrap_or(Surface::PLAIN).terrain;
+                tile.terrain = tile.terrain.map(|ground| ground.max(laid));
+                for (tolls, kinds) in
+                    [(&mut tile.exits, load.edges.exits), (&mut tile.entries, load.edges.entries)]
+                {
+                    for (toll, kind) in tolls.iter_mut().zip(kinds).filter(|&(_, kind)| kind != 0) {
+                        *toll = prices.crossing(kind).unwrap_or(0).max(*toll);
+                    }
+                }
+            });
+            self.for_each_overlaid(area, profile, |offset, _, _, is_hidden| {
+                if is_hidden {
+                    tiles[offset] = default();
+                }
+            });
+            tiles
+        });
         tolls_of(places, body, &tiles, prices)
     }
 

@@ -2,6 +2,7 @@
 
 use bevy::math::CompassOctant::{East, West};
 use bevy::prelude::*;
+use bevy_ecs_tilemap::prelude::*;
 use bevy_tilepath::prelude::*;
 
 use crate::game::{Game, Heard, Source, at};
@@ -35,6 +36,31 @@ fn embarking_costs_once_and_landing_nothing() {
     let mut game = Game::empty().with_source(Source::Array).with_map("..aaa..", default(), map);
     assert_eq!(game.cost(at(0, 0), at(6, 0)), Ok(110));
     assert_eq!(game.cost(at(3, 0), at(6, 0)), Ok(30));
+}
+
+#[test]
+fn nobody_embarks_from_where_there_is_no_tile() {
+    let map = NavMap::default().with_transition_cost(Terrain(0), Terrain(1), 5);
+    let cost = |game: &mut Game, size, start, goal| {
+        let profile = Profile::default().with_size(size);
+        game.ask(|ask| ask.at(start).with_profile(Some(&profile)).path_to(goal)).map(|path| path.cost())
+    };
+
+    // Half of the ship is off the map, and its diagonal step takes that half onto the sea.
+    let mut game = Game::with("aaa/aaa/aaa", default(), map.clone().with_corners(Corners::Allow));
+    assert_eq!(cost(&mut game, 2, at(2, 1), at(1, 0)), Ok(14));
+    game.spawn((Footprint::new(2, 3).at(at(2, 0)), TileCost(1)));
+    game.update();
+    assert_eq!(cost(&mut game, 2, at(2, 1), at(1, 0)), Ok(14));
+
+    let mut game = Game::with(" aa", default(), map);
+    assert_eq!(cost(&mut game, 1, at(0, 0), at(2, 0)), Ok(20));
+    let wall = game.spawn((at(0, 0), TilemapId(game.map), Blocked));
+    game.update();
+    assert_eq!(cost(&mut game, 1, at(0, 0), at(2, 0)), Ok(70));
+    game.entity(wall).despawn();
+    game.update();
+    assert_eq!(cost(&mut game, 1, at(0, 0), at(2, 0)), Ok(20));
 }
 
 #[test]
