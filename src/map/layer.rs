@@ -55,9 +55,10 @@ impl Word {
         Self { weight: Weight::Unpainted, surface }
     }
 
-    /// `None` where there is no tile, and nothing stands in for one.
+    /// `None` where there is no tile, and no ground stands in for one.
     pub fn terrain(self) -> Option<u8> {
-        (self.weight != Weight::Nothing).then_some(self.surface.terrain)
+        let is_hole = self.weight <= Weight::Filler && self.surface == Surface::BLOCKED;
+        (!is_hole).then_some(self.surface.terrain)
     }
 
     /// What holds when `upper` lies over this.

@@ -53,6 +53,11 @@ fn nobody_embarks_from_where_there_is_no_tile() {
     game.update();
     assert_eq!(cost(&mut game, 2, at(2, 1), at(1, 0)), Ok(14));
 
+    for (empty, expected) in [(Ground::Blocked, 20), (Ground::Cost(1), 70)] {
+        let mut game = Game::with(" aa", default(), map.clone().with_empty_cells(empty));
+        assert_eq!(cost(&mut game, 1, at(0, 0), at(2, 0)), Ok(expected), "{empty:?}");
+    }
+
     let mut game = Game::with(" aa", default(), map);
     assert_eq!(cost(&mut game, 1, at(0, 0), at(2, 0)), Ok(20));
     let wall = game.spawn((at(0, 0), TilemapId(game.map), Blocked));
