@@ -167,6 +167,28 @@ impl Traffic<'_> {
         true
     }
 
+    /// Has an agent that was to stop beside its goal go on to the goal, if that has come free.
+    pub(super) fn take_freed_goal(&mut self, id: AgentId) {
+        let agent = &self.agents[id];
+        let Some(slot) = agent.slot else { return };
+        let Some((journey, nav_grid)) = agent.journey.as_ref().zip(self.nav_grid(id)) else { return };
+        let goal = journey.end;
+        if !journey.is_served_by(slot.site, nav_grid, &agent.filter)
+            && goal.map == agent.at.map
+            && !agent.moves_in_turns
+            && self.work > 0
+            && self.is_vacant(id, goal)
+            && agent.may_stop_on(goal)
+            && nav_grid.grid.cost_at(goal.point) != 0
+            && let Some(way) = self.find_way(id, goal.point, true, None)
+        {
+            self.leave_slot(id);
+            let local_path = &mut self.agents[id].local_path;
+            local_path.replace_start(local_path.len(), &way);
+            self.set_slot(id, GoalSlot { site: goal, depth: 0, ..slot });
+        }
+    }
+
     pub(super) fn is_near_end(&self, id: AgentId) -> bool {
         let agent = &self.agents[id];
         agent.journey.as_ref().is_none_or(|journey| journey.loaded > journey.step_count)

@@ -213,6 +213,7 @@ impl Traffic<'_> {
         }
         self.follow_local_path(id, from, step.link.is_some());
         self.follow_pass(id);
+        self.take_freed_goal(id);
     }
 
     /// Makes a ghost of an agent that stays on a tile which it has already traded away.

@@ -128,3 +128,21 @@ fn two_occupants_that_are_sent_to_each_other_end_side_by_side() {
         assert_eq!(a.x.abs_diff(b.x).max(a.y.abs_diff(b.y)), 1, "on {width} by {height}");
     }
 }
+
+#[test]
+fn an_occupant_goes_on_to_a_goal_that_comes_free_before_it_has_stopped_beside_it() {
+    // It chooses another tile 6 steps before the goal, and a step takes 15 frames.
+    for (frames, ends_on) in [(10, 9), (70, 9), (115, 9), (150, 8)] {
+        let mut game = Game::new("..........");
+        let holder = occupant(&mut game, at(9, 0), 4.0);
+        let unit = sent(&mut game, at(0, 0), at(9, 0));
+        game.run(frames);
+        game.entity(holder).despawn();
+        play_out(&mut game, &[unit]);
+        assert_eq!(
+            (game.status(unit), game.cell(unit)),
+            (PathStatus::Arrived, at(ends_on, 0).into()),
+            "{frames}"
+        );
+    }
+}
