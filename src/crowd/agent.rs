@@ -126,7 +126,7 @@ pub(super) struct GoalSlot {
 #[derive(Default)]
 pub(super) struct Patience {
     pub last_progress: f64,
-    /// The same for the queue that it stands in.
+    /// The same for the queue that it stands in. It is passed on to those who wait for the agent.
     pub last_hope: f64,
     /// When it last got on, or gave up its priority.
     pub last_headway: f64,
@@ -142,6 +142,13 @@ pub(super) struct Patience {
     pub least_cost_left: u64,
     /// Units that would not move, which every new route avoids.
     pub obstacles: Box<[AgentId]>,
+}
+
+impl Patience {
+    /// When the agent or its queue last moved on.
+    pub fn last_moved_on(&self) -> f64 {
+        self.last_progress.max(self.last_hope)
+    }
 }
 
 /// One occupant. What every tick reads comes first, and stays together in memory.

@@ -241,7 +241,7 @@ impl Traffic<'_> {
 
     fn is_getting_on(&self, id: AgentId) -> bool {
         let agent = &self.agents[id];
-        !agent.is_frozen() && self.now - agent.patience.last_hope < self.seconds(id, STALE_AFTER)
+        !agent.is_frozen() && self.now - agent.patience.last_moved_on() < self.seconds(id, STALE_AFTER)
     }
 
     /// Frees the places that an agent has passed, or all if it has turned away or come to its end.

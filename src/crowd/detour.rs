@@ -168,7 +168,7 @@ impl Traffic<'_> {
         }
         if agent.local_path.reached > reached || is_closer_to_slot {
             agent.patience.shortest_local_path = agent.local_path.len();
-            agent.note_progress(self.now);
+            agent.note_step(self.now);
         }
     }
 

@@ -36,6 +36,20 @@ pub(super) enum Verdict {
     Stuck,
 }
 
+impl Agent {
+    /// Notes a step that has got it further along its route.
+    ///
+    /// The first steps of a new route may only lead back into the jam. They are no reason for others to hope,
+    /// or units that are shut in together would keep each other waiting with their tries.
+    pub(super) fn note_step(&mut self, now: f64) {
+        let last_hope = self.patience.last_hope;
+        self.note_progress(now);
+        if self.patience.reroutes > 0 && self.local_path.reached <= SIGHT as u32 {
+            self.patience.last_hope = last_hope;
+        }
+    }
+}
+
 impl Traffic<'_> {
     pub(super) fn seconds(&self, id: AgentId, (steps, least): (f64, f64)) -> f64 {
         (steps * self.agents[id].step_seconds()).max(least)
@@ -43,7 +57,8 @@ impl Traffic<'_> {
 
     pub(super) fn has_given_up(&self, id: AgentId) -> bool {
         let (patience, limit) = (&self.agents[id].patience, self.seconds(id, GIVE_UP_AFTER));
-        self.now - patience.last_hope > limit || self.now - patience.last_progress > LONGEST_QUEUE * limit
+        self.now - patience.last_moved_on() > limit
+            || self.now - patience.last_progress > LONGEST_QUEUE * limit
     }
 
     /// Judges an agent that has an order and a path, of which `cost_left` remains.
@@ -68,7 +83,7 @@ impl Traffic<'_> {
         // Standing in a queue that moves counts for less.
         let since = |time: f64| self.now - time.max(patience.last_reroute);
         let (waited, tries) =
-            (since(patience.last_hope).max(since(patience.last_progress) / 16.0), patience.reroutes);
+            (since(patience.last_moved_on()).max(since(patience.last_progress) / 16.0), patience.reroutes);
         if self.agents[id].moves_in_turns && waited > self.seconds(id, END_TURN_AFTER) {
             let patience = &mut self.agents[id].patience;
             (patience.last_reroute, patience.reroutes) = (self.now, tries.saturating_add(1));

@@ -49,6 +49,10 @@ impl Chaos {
         Self { scene, game, random, referee, has_rushes: false }
     }
 
+    fn with_rushes(seed: u64) -> Self {
+        Self { has_rushes: true, ..Self::new(seed, seed % 4 == 3) }
+    }
+
     fn frame(&mut self) {
         self.game.update();
         self.referee.check_frame(&mut self.game, &mut self.scene);
@@ -113,8 +117,7 @@ fn random_operations_break_no_promise_in_a_crowd() {
 
 #[test]
 fn random_operations_break_no_promise_while_orders_queue() {
-    let new = |seed| Chaos { has_rushes: true, ..Chaos::new(seed, seed % 4 == 3) };
-    play_games(25, new, |tally| tally.patches > 0);
+    play_games(25, Chaos::with_rushes, |tally| tally.patches > 0);
 }
 
 /// These seeds hold for as long as the operations stay as they are. In each a unit was built over, and was given a way
@@ -125,5 +128,14 @@ fn ways_out_from_under_buildings_break_no_promise() {
     for (seed, has_crowds) in in_crowds.into_iter().chain([(9195, false), (9801, false)]) {
         println!("seed {seed}");
         Chaos::new(seed, has_crowds).play();
+    }
+}
+
+/// These seeds hold for as long as the operations stay as they are. Each ends with a jam that has no solution.
+#[test]
+fn units_that_are_shut_in_together_do_not_keep_each_other_waiting() {
+    for seed in [271, 311] {
+        println!("seed {seed}");
+        Chaos::with_rushes(seed).play();
     }
 }
