@@ -131,7 +131,7 @@ fn ways_out_from_under_buildings_break_no_promise() {
     }
 }
 
-/// These seeds hold for as long as the operations stay as they are. Each ends with a jam that has no solution.
+/// These seeds hold for as long as the operations stay as they are. Each ends with a few units in a lasting jam.
 #[test]
 fn units_that_are_shut_in_together_do_not_keep_each_other_waiting() {
     for seed in [271, 311] {
